@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(pixloom VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Exact, fused image processing for vision models, on the CPU and on CUDA")
+
+set(PIXLOOM_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF or AUTO (if nvcc is found)")
+option(PIXLOOM_BUILD_CLI "Build the pixloom command" ON)
+option(PIXLOOM_BUILD_PYTHON "Build the Python package" OFF)
+option(PIXLOOM_BUILD_TESTS "Build the C++ tests and examples" OFF)
+option(PIXLOOM_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Options.cmake)
+include(cmake/Cuda.cmake)
+
+add_subdirectory(src)
+if(PIXLOOM_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+if(PIXLOOM_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(PIXLOOM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+  add_subdirectory(examples)
+endif()

@@ -1,0 +1,29 @@
+pixloom_require(Threads libc6-dev)
+pixloom_require(hwy libhwy-dev)
+pixloom_require(nlohmann_json nlohmann-json3-dev)
+
+# The tests link these objects, to reach what the shared library hides.
+add_library(pixloom_objects OBJECT
+  core/batch.cpp core/device.cpp core/enums.cpp core/image.cpp core/layout.cpp core/storage.cpp
+  core/strided.cpp core/tensor.cpp core/views.cpp core/wrap.cpp
+  cpu/copy.cpp cpu/targets.cpp cpu/threads.cpp
+  pipeline/call.cpp pipeline/explain.cpp pipeline/geometry.cpp pipeline/json.cpp
+  pipeline/motion.cpp pipeline/output.cpp pipeline/picture.cpp pipeline/pipeline.cpp
+  pipeline/pixel_ops.cpp pipeline/presets.cpp pipeline/recipe.cpp pipeline/validate.cpp)
+target_include_directories(pixloom_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(pixloom_objects PUBLIC Threads::Threads hwy::hwy nlohmann_json::nlohmann_json)
+set_source_files_properties(core/device.cpp PROPERTIES
+  COMPILE_DEFINITIONS PIXLOOM_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(cuda)
+add_subdirectory(fused)
+add_subdirectory(io)
+
+add_library(pixloom SHARED)
+add_library(pixloom::pixloom ALIAS pixloom)
+target_link_libraries(pixloom PRIVATE pixloom_objects)
+target_include_directories(pixloom PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(pixloom PUBLIC cxx_std_20)
+# The static CUDA runtime stays private, so it cannot clash with a framework's.
+target_link_options(pixloom PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

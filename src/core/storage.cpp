@@ -1,0 +1,272 @@
+#include "core/storage.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/check.hpp"
+#include "core/fork_mutex.hpp"
+
+namespace pixloom::core {
+namespace {
+
+// The blocks of destroyed Storages that GPU work still uses. Later calls release them: a thread
+// of our own would run users' callbacks at moments they cannot foresee, such as interpreter exit.
+class Retired {
+ public:
+  struct Block {
+    std::vector<FencePtr> fences;  // one for each stream
+    Storage::Release release;
+  };
+
+  static Retired& instance() {
+    static auto* const retired = new Retired;  // outlives every static Tensor
+    return *retired;
+  }
+
+  void add(Block block, bool stream_ordered) {
+    const Key key{block.fences.front()->queue_id(), stream_ordered && block.fences.size() == 1};
+    const std::scoped_lock lock(fork_mutex<Retired>());
+    lines_[key].push_back(std::move(block));
+    any_ = true;
+  }
+
+  // `current` takes over the pool blocks that only it still uses, so a loop that runs ahead of
+  // the GPU keeps reusing the same memory.
+  void release(const Queue* current, bool wait) {
+    if (!any_) return;
+    std::vector<std::pair<Block, const Queue*>> ready;
+    {
+      const std::scoped_lock lock(fork_mutex<Retired>());
+      for (auto line = lines_.begin(); line != lines_.end();) {
+        auto& [key, blocks] = *line;
+        const bool inherit = current != nullptr && key == Key{current->id, true};
+        while (!blocks.empty() &&
+               (inherit || wait || std::ranges::all_of(blocks.front().fences, &Fence::reached))) {
+          ready.emplace_back(std::move(blocks.front()), inherit ? current : nullptr);
+          blocks.pop_front();
+        }
+        line = blocks.empty() ? lines_.erase(line) : std::next(line);
+      }
+      any_ = !lines_.empty();
+    }
+    for (const auto& [block, queue] : ready) {
+      if (wait) std::ranges::for_each(block.fences, &Fence::wait);
+      block.release(queue);
+    }
+  }
+
+ private:
+  using Key = std::pair<std::uint64_t, bool>;  // a stream; whether it may reuse the blocks
+  std::map<Key, std::deque<Block>> lines_;
+  std::atomic<bool> any_ = false;
+};
+
+std::atomic<std::uint64_t> next_serial = 0;
+
+[[noreturn]] void out_of_memory(std::int64_t bytes, Location where) {
+  fail<OutOfMemory>("cannot allocate ", bytes, " bytes of ", where.memory, " memory on ",
+                    where.device);
+}
+
+StoragePtr allocate_host(std::int64_t bytes, std::int64_t alignment) {
+  // A fresh result is otherwise dominated by page faults.
+  constexpr std::int64_t huge_page = 2 << 20;
+  const bool huge = bytes >= 2 * huge_page;
+  alignment = std::max(alignment, huge ? huge_page : 64);
+  void* block = std::aligned_alloc(alignment, round_up(bytes, alignment));
+  if (block == nullptr) out_of_memory(bytes, {});
+  if (huge) madvise(block, bytes, MADV_HUGEPAGE);
+  return std::make_shared<Storage>(Location{}, static_cast<std::byte*>(block),
+                                   [block](const Queue*) { std::free(block); });
+}
+
+StoragePtr allocate_custom(const std::shared_ptr<Allocator>& allocator, Location where,
+                           std::int64_t bytes, std::int64_t alignment) {
+  void* block = allocator->allocate(bytes, alignment, where.device);
+  if (block == nullptr) out_of_memory(bytes, where);
+  auto storage = std::make_shared<Storage>(
+      where, static_cast<std::byte*>(block),
+      [=](const Queue*) { allocator->deallocate(block, bytes, where.device); });
+  require(reinterpret_cast<std::uintptr_t>(block) % alignment == 0, "the allocator returned ",
+          block, ", which is not a multiple of the alignment ", alignment);
+  return storage;
+}
+
+StoragePtr allocate_gpu(const Queue& queue, Location where, std::int64_t bytes,
+                        std::int64_t alignment) {
+  Gpu& backend = gpu(queue.device);
+  const std::int64_t padded = bytes + (alignment > 256 ? alignment : 0);
+  void* block = backend.allocate(queue, where.memory, padded);
+  if (block == nullptr && !queue.capturing) {
+    trim_memory(queue.device);
+    block = backend.allocate(queue, where.memory, padded);
+  }
+  if (block == nullptr) out_of_memory(bytes, where);
+  const auto address = reinterpret_cast<std::intptr_t>(block);
+  return std::make_shared<Storage>(
+      where, static_cast<std::byte*>(block) + (round_up(address, alignment) - address),
+      [&backend, device = queue.device, memory = where.memory, block](const Queue* on) {
+        backend.free(device, memory, block, on);
+      },
+      where.memory == Memory::device);
+}
+
+}  // namespace
+
+Fence::Fence(const Queue& queue)
+    : gpu_(gpu(queue.device)),
+      device_(queue.device),
+      queue_id_(queue.id),
+      serial_(next_serial++),
+      event_(gpu_.record(queue)) {}
+
+Fence::~Fence() { gpu_.recycle(device_, event_); }
+
+bool Fence::reached() const noexcept {
+  if (!reached_ && gpu_.reached(device_, event_)) reached_ = true;
+  return reached_;
+}
+
+void Fence::wait() const {
+  if (!reached_) gpu_.wait(device_, event_);
+  reached_ = true;
+}
+
+void Fence::hold(const Queue& queue) const {
+  if (queue.capturing) {
+    wait();  // a graph cannot depend on work outside it
+  } else if (queue.id != queue_id_ && !reached()) {
+    gpu_.wait(queue, event_);
+  }
+}
+
+Storage::Storage(Location location, std::byte* data, Release release, bool stream_ordered)
+    : location_(location),
+      data_(data),
+      release_(std::move(release)),
+      stream_ordered_(stream_ordered) {}
+
+Storage::~Storage() {
+  if (!release_) return;
+  std::vector<FencePtr> fences;
+  for (Pending& pending : pending_) {
+    if (!pending.last->reached()) fences.push_back(std::move(pending.last));
+  }
+  if (fences.empty()) {
+    release_(nullptr);
+  } else {
+    Retired::instance().add({std::move(fences), std::move(release_)}, stream_ordered_);
+  }
+}
+
+void Storage::wait(Access access) const {
+  if (!used_by_gpu_) return;
+  std::vector<FencePtr> fences;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const Pending& pending : pending_) {
+      if (const FencePtr& fence = pending.before(access)) fences.push_back(fence);
+    }
+  }
+  std::ranges::for_each(fences, &Fence::wait);
+}
+
+void Storage::hold(const Queue& queue, Access access) const {
+  if (!used_by_gpu_) return;
+  const std::scoped_lock lock(mutex_);
+  for (const Pending& pending : pending_) {
+    if (const FencePtr& fence = pending.before(access)) fence->hold(queue);
+  }
+}
+
+void Storage::note(const FencePtr& fence, Access access) {
+  const std::scoped_lock lock(mutex_);
+  used_by_gpu_ = true;
+  const auto here = [&](const Pending& p) { return p.last->queue_id() == fence->queue_id(); };
+  auto own = std::ranges::find_if(pending_, here);
+  if (own == pending_.end()) {
+    std::erase_if(pending_, [](const Pending& other) { return other.last->reached(); });
+    own = pending_.insert(pending_.end(), {fence, nullptr});
+  }
+  // Threads that share a stream may get here in another order than they recorded in.
+  const auto advance = [&](FencePtr& old) {
+    if (!old || old->serial() < fence->serial()) old = fence;
+  };
+  advance(own->last);
+  if (access != Access::read) advance(own->last_write);
+}
+
+void release_finished(bool wait) { Retired::instance().release(nullptr, wait); }
+
+Queue open_queue(Device device, const Stream& stream) {
+  Gpu& backend = gpu(device);
+  if (!stream) return backend.open(device, Stream::current(device).handle());
+  const Device home = stream.device().value_or(device);
+  require(home == device, "the stream belongs to ", home, " but the work is on ", device);
+  return backend.open(device, stream.handle());
+}
+
+Work::Work(Device device, const Stream& stream) {
+  if (device.is_cpu()) return;
+  queue_ = open_queue(device, stream);
+  if (!queue_.capturing) Retired::instance().release(&queue_, false);
+  open_ = true;
+}
+
+Work::~Work() {
+  try {
+    finish();  // after an exception, what was queued still has to be waited for
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error is on its way
+  }
+}
+
+void Work::use(const StoragePtr& storage, Access access) {
+  if (storage->location().device.is_cpu() || device().is_cpu()) {
+    storage->wait(access);
+  } else if (used_.empty() || used_.back().first != storage || used_.back().second != access) {
+    storage->hold(queue_, access);
+    used_.emplace_back(storage, access);
+  }
+}
+
+StoragePtr Work::allocate(std::int64_t bytes, std::int64_t alignment,
+                          const std::shared_ptr<Allocator>& allocator,
+                          std::optional<Memory> memory) {
+  bytes = round_up(std::max<std::int64_t>(bytes, 1), 16);
+  const Location where{device(),
+                       memory.value_or(device().is_cpu() ? Memory::host : Memory::device)};
+  StoragePtr storage;
+  if (allocator) {
+    storage = allocate_custom(allocator, where, bytes, alignment);
+  } else if (where.memory == Memory::host) {
+    storage = allocate_host(bytes, alignment);
+  } else {
+    storage =
+        allocate_gpu(device().is_cpu() ? Queue{Device::cuda()} : queue_, where, bytes, alignment);
+  }
+  if (device().is_cuda()) used_.emplace_back(storage, Access::write);
+  keep_for_graph(storage);
+  return storage;
+}
+
+void Work::keep_for_graph(std::shared_ptr<const void> object) const {
+  if (!queue_.capturing) return;
+  static auto* const kept = new std::set<std::shared_ptr<const void>>;
+  const std::scoped_lock lock(fork_mutex<Work>());
+  kept->insert(std::move(object));
+}
+
+FencePtr Work::finish() {
+  if (!std::exchange(open_, false) || queue_.capturing) return nullptr;
+  auto fence = std::make_shared<const Fence>(queue_);
+  for (const auto& [storage, access] : used_) storage->note(fence, access);
+  return fence;
+}
+
+}  // namespace pixloom::core

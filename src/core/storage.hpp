@@ -1,0 +1,137 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "core/backend.hpp"
+
+// Memory, and the order of the GPU work on it.
+
+namespace pixloom::core {
+
+/// A point in a stream.
+class Fence {
+ public:
+  explicit Fence(const Queue& queue);
+  ~Fence();
+  Fence(const Fence&) = delete;
+  Fence& operator=(const Fence&) = delete;
+
+  std::uint64_t queue_id() const { return queue_id_; }
+  /// On one stream, a fence follows all the work of the calls whose fences have lower serials.
+  std::uint64_t serial() const { return serial_; }
+  bool reached() const noexcept;
+  /// Blocks the host.
+  void wait() const;
+  /// Holds back what is put on `queue` from now on.
+  void hold(const Queue& queue) const;
+
+ private:
+  Gpu& gpu_;
+  Device device_;
+  std::uint64_t queue_id_;
+  std::uint64_t serial_;
+  Event event_;
+  mutable std::atomic<bool> reached_ = false;
+};
+using FencePtr = std::shared_ptr<const Fence>;
+
+/// `append` writes bytes that no earlier work reads, so it only waits for earlier writes.
+enum class Access : std::uint8_t { read, write, append };
+
+/// One block of memory and the work pending on it. The block is released after the Storage is
+/// destroyed and that work is done; the destructor does not wait.
+class Storage {
+ public:
+  /// Gives the block back; `queue` is null unless `stream_ordered`.
+  using Release = std::function<void(const Queue* queue)>;
+
+  /// A `stream_ordered` block may be released early, on the one stream that still uses it.
+  Storage(Location location, std::byte* data, Release release, bool stream_ordered = false);
+  ~Storage();
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+
+  Location location() const { return location_; }
+  std::byte* data() const { return data_; }
+
+  /// Blocks until the host may access the block in this way.
+  void wait(Access access) const;
+  /// Holds back `queue` until it may.
+  void hold(const Queue& queue, Access access) const;
+  /// Notes work that was held by `hold` and ends at `fence`.
+  void note(const FencePtr& fence, Access access);
+
+ private:
+  // What one stream has queued.
+  struct Pending {
+    FencePtr last;
+    FencePtr last_write;
+    const FencePtr& before(Access access) const {
+      return access == Access::write ? last : last_write;
+    }
+  };
+
+  Location location_;
+  std::byte* data_;
+  Release release_;
+  bool stream_ordered_;
+  std::atomic<bool> used_by_gpu_ = false;
+  mutable std::mutex mutex_;
+  std::vector<Pending> pending_;
+};
+using StoragePtr = std::shared_ptr<Storage>;
+
+/// What a Tensor handle points to.
+struct TensorData {
+  StoragePtr storage;
+  std::byte* first = nullptr;
+  Dims shape;
+  Dims strides;
+  DType dtype = DType::uint8;
+  std::string layout;
+  std::optional<Color> color{};
+  bool read_only = false;
+
+  Tensor handle() && { return Tensor(std::make_shared<const TensorData>(std::move(*this))); }
+};
+
+/// Releases the blocks of destroyed Storages whose work is done, or after `wait` all of them.
+/// Runs users' callbacks, so call it with no lock held.
+void release_finished(bool wait = false);
+
+/// What one call does on one device. Declare the memory it touches, queue the work, then `finish`.
+/// On the CPU, declaring waits for pending GPU work and nothing else happens.
+class Work {
+ public:
+  /// Without a stream, uses the thread's current one.
+  Work(Device device, const Stream& stream);
+  ~Work();
+  Work(const Work&) = delete;
+  Work& operator=(const Work&) = delete;
+
+  Device device() const { return queue_.device; }
+  const Queue& queue() const { return queue_; }
+
+  /// Orders this work after what is pending on `storage`, and later work after this.
+  void use(const StoragePtr& storage, Access access);
+  void use(const Tensor& tensor, Access access) { use(tensor.internal().storage, access); }
+  /// A new block that this work writes. During graph capture it is never freed.
+  StoragePtr allocate(std::int64_t bytes, std::int64_t alignment = 64,
+                      const std::shared_ptr<Allocator>& allocator = nullptr,
+                      std::optional<Memory> memory = {});
+  /// During graph capture, keeps `object` for the life of the process, since the graph may.
+  void keep_for_graph(std::shared_ptr<const void> object) const;
+  /// Marks the end of the work. Null on the CPU, during capture, and the second time.
+  FencePtr finish();
+
+ private:
+  Queue queue_;
+  bool open_ = false;
+  std::vector<std::pair<StoragePtr, Access>> used_;
+};
+
+/// The queue of `stream` on `device`; without a stream, that of the thread's current one.
+Queue open_queue(Device device, const Stream& stream);
+
+}  // namespace pixloom::core

@@ -1,0 +1,1 @@
+target_sources(pixloom_objects PRIVATE absent.cpp)

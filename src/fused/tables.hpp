@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "fused/pass.hpp"
+
+namespace pixloom::fused {
+
+/// All of a table's fields in one number.
+constexpr std::uint64_t key_of(const pixel::Table& table) {
+  return static_cast<std::uint64_t>(table.in) << 36 | static_cast<std::uint64_t>(table.out) << 8 |
+         static_cast<unsigned>(table.kernel) << 3 | static_cast<unsigned>(table.coding);
+}
+
+using TableWords = std::shared_ptr<const std::vector<int>>;
+
+/// Points `axis` to its table in host memory, which lives as long as the result does.
+/// Tables are cached, up to 32 MiB.
+[[nodiscard]] TableWords bind_host_table(Axis& axis);
+
+/// Positions `begin` up to `end`.
+struct Span {
+  int begin = 0;
+  int end = 0;
+  int size() const { return end - begin; }
+};
+
+/// The target positions that show the image and not the fill.
+Span placed(const Axis& axis);
+/// The sampler's inputs that target positions `span`, all `placed`, depend on. Needs the table.
+Span inputs_of(const Axis& axis, Span span);
+
+}  // namespace pixloom::fused

@@ -1,0 +1,140 @@
+#include "pipeline/output.hpp"
+
+#include <algorithm>
+
+#include "core/check.hpp"
+
+namespace pixloom::pipeline {
+namespace {
+
+using core::require;
+
+bool alike(const Outcome& a, const Outcome& b) {
+  return a.size == b.size && a.format->dtype == b.format->dtype &&
+         a.format->channels == b.format->channels && a.format->order == b.format->order;
+}
+
+std::pair<std::intptr_t, std::intptr_t> bytes_of(const Tensor& tensor) {
+  const core::TensorData& data = tensor.internal();
+  const core::Extent extent = core::extent_of(data.shape, data.strides, data.dtype);
+  const auto first = reinterpret_cast<std::intptr_t>(data.first);
+  return {first + extent.begin, first + extent.end};
+}
+
+}  // namespace
+
+Output::Output(const char* op, std::vector<Outcome> outcomes, std::optional<std::int64_t> count,
+               const Images& out)
+    : op_(op),
+      outcomes_(std::move(outcomes)),
+      count_(count),
+      shared_color_(outcomes_[0].format->color) {
+  for (std::size_t i = 1; i < outcomes_.size(); ++i) {
+    const Outcome& first = outcomes_[0];
+    const Outcome& other = outcomes_[i];
+    if (other.format->color != shared_color_) shared_color_.reset();
+    if (alike(first, other)) continue;
+    if (out && !out.is_list()) {
+      core::fail(op, ": out is one tensor, but the result of image ", i, " is ",
+                 shape_of(*other.format, other.size, {}), " ", other.format->dtype,
+                 " and that of image 0 is ", shape_of(*first.format, first.size, {}), " ",
+                 first.format->dtype);
+    }
+    count_.reset();
+  }
+  if (out.is_list()) count_.reset();
+  if (out) adopt(out);
+}
+
+void Output::adopt(const Images& out) {
+  require(out.items().size() == tensor_count(), op_, ": out has ", out.items().size(),
+          " tensors for ", tensor_count(), " images");
+  for (std::size_t i = 0; i < tensor_count(); ++i) {
+    const Tensor* tensor = std::get_if<Tensor>(&out.items()[i]);
+    require(tensor != nullptr, op_, ": out must be a tensor, not an Image");
+    const Format& format = *outcomes_[i].format;
+    const Dims shape = shape_of(format, outcomes_[i].size, count_);
+    // Its layout is not compared: a wrapped array gets the default one, whatever it is meant for.
+    require(tensor->shape() == shape && tensor->dtype() == format.dtype, op_, ": out is ",
+            tensor->shape(), " ", tensor->dtype(), " but the result is ", shape, " ", format.dtype);
+    core::check_writable(op_, "out", *tensor);
+    given_.push_back(*tensor);
+    require(tensor->device() == given_[0].device(), op_, ": out ", i, " is on ", tensor->device(),
+            " but out 0 is on ", given_[0].device());
+    const auto [begin, end] = bytes_of(*tensor);
+    claims_.push_back({begin, end, end, i});
+  }
+  std::ranges::sort(claims_, {}, &Claim::begin);
+  for (std::size_t i = 1; i < claims_.size(); ++i) {
+    claims_[i].reach = std::max(claims_[i].end, claims_[i - 1].reach);
+    check_apart(given_[claims_[i].index], "another tensor of out", i);
+  }
+}
+
+void Output::check_apart(const Tensor& input) const {
+  if (!given_.empty()) check_apart(input, "the input", claims_.size());
+}
+
+void Output::check_apart(const Tensor& other, const char* role, std::size_t claims) const {
+  const auto [begin, end] = bytes_of(other);
+  const auto candidates = std::span(claims_).first(claims);
+  auto claim = std::ranges::lower_bound(candidates, end, {}, &Claim::begin);
+  while (claim != candidates.begin() && (--claim)->reach > begin) {
+    require(!core::overlap(given_[claim->index], other), op_, ": out overlaps ", role);
+  }
+}
+
+void Output::prepare(core::Work& work, const std::shared_ptr<Allocator>& allocator) {
+  if (!given_.empty() && is_on(work.device())) {
+    working_ = given_;
+    for (const Tensor& tensor : working_) work.use(tensor, core::Access::write);
+    return;
+  }
+  // One block serves all results: a list of small images would otherwise spend its time allocating.
+  std::vector<core::TensorData> results(tensor_count());
+  std::vector<std::int64_t> offsets{0};
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Format& format = *outcomes_[i].format;
+    core::TensorData& result = results[i];
+    result.shape = shape_of(format, outcomes_[i].size, count_);
+    core::check_shape(op_, result.shape, format.dtype);
+    result.strides = core::packed_strides(result.shape, format.dtype);
+    result.dtype = format.dtype;
+    result.layout = layout_of(format, stacked());
+    result.color = stacked() ? shared_color_ : format.color;
+    offsets.push_back(offsets.back() + core::round_up(result.shape[0] * result.strides[0], 64));
+    require(offsets.back() < (std::int64_t{1} << 60), op_,
+            ": the results exceed any address space");
+  }
+  const core::StoragePtr storage =
+      work.allocate(offsets.back(), 64, given_.empty() ? allocator : nullptr);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    results[i].storage = storage;
+    results[i].first = storage->data() + offsets[i];
+    working_.push_back(std::move(results[i]).handle());
+  }
+}
+
+fused::Target Output::target(std::size_t index) const {
+  fused::Target target = target_of(working_[stacked() ? 0 : index], outcomes_[index].format->order);
+  target.data += static_cast<std::int64_t>(index) * step();
+  return target;
+}
+
+std::vector<Tensor> Output::deliver(const Stream& stream) {
+  if (given_.empty()) return std::move(working_);
+  for (std::size_t i = 0; i < given_.size(); ++i) {
+    if (working_[i].device() != given_[i].device()) copy(working_[i], given_[i], stream);
+    const Format& format = *outcomes_[i].format;
+    const std::optional<Color> color = stacked() ? shared_color_ : format.color;
+    std::string layout = layout_of(format, stacked());
+    if (given_[i].layout() == layout && given_[i].color() == color) continue;
+    core::TensorData labelled = given_[i].internal();
+    labelled.layout = std::move(layout);
+    labelled.color = color;
+    given_[i] = std::move(labelled).handle();
+  }
+  return std::move(given_);
+}
+
+}  // namespace pixloom::pipeline
