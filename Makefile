@@ -1,0 +1,47 @@
+# The front door. Each target first installs what it lacks; docs/development.md has the details.
+
+CONFIGURE = cmake --no-warn-unused-cli $(CMAKE_ARGS) --preset
+RUN_PYTHON = PYTHONPATH="$(CURDIR)/build/dev/python" .venv/bin/python
+
+.PHONY: help demo build test bench lint format bundle clean
+.NOTPARALLEL:
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /  make \1\t/p' Makefile
+
+# The shell, not make, expands IMAGES, so that spaces and quotes in it stay part of the name.
+demo: ## Turn a few pictures, or IMAGES=folder, into a model's input
+	@scripts/setup.sh demo
+	$(CONFIGURE) demo
+	cmake --build --preset demo
+	@.venv/bin/python scripts/demo.py build/dev/bin/pixloom build/demo "$$IMAGES"
+
+build: ## Build the library, the command, the Python package and the tests in build/dev
+	@scripts/setup.sh build
+	$(CONFIGURE) dev
+	cmake --build --preset dev
+
+test: build ## Run the C++, Python and command-line tests; ARGS go to pytest
+	@scripts/setup.sh test
+	ctest --preset dev --parallel $$(nproc)
+	$(RUN_PYTHON) -m pytest tests/python tests/cli $(ARGS)
+
+bench: build ## Time the pipelines beside their peers; ARGS go to the benchmark
+	@scripts/setup.sh bench
+	$(RUN_PYTHON) -m bench $(ARGS)
+
+lint: ## Check formatting, and run clang-tidy, ruff and mypy
+	@scripts/setup.sh lint
+	$(CONFIGURE) dev
+	scripts/lint.sh
+
+format: ## Format all C++ and Python
+	@scripts/setup.sh lint
+	scripts/lint.sh --format
+
+bundle: ## Pack tests and benchmarks into bundle/, to run on another machine's GPU
+	@scripts/setup.sh bundle
+	.venv/bin/python scripts/bundle.py $(ARGS)
+
+clean: ## Remove build/ and bundle/
+	rm -rf build bundle

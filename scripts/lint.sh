@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs every check, even after one has failed. With --format, rewrites the files instead.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+PATH=$PWD/.venv/bin:$PATH
+
+sources() {
+  find . \( -name '.?*' -o -path ./build -o -path ./bundle -o -path ./dist \) -prune -o \
+    -regextype posix-extended -regex "$1" -printf '%P\n' | sort
+}
+mapfile -t cxx < <(sources '.*\.(h|hpp|cpp|cuh|cu)')
+
+if [[ ${1:-} == --format ]]; then
+  clang-format -i "${cxx[@]}" && ruff check --quiet --select I --fix && ruff format
+  exit
+fi
+
+# What this build compiles, which without a toolkit leaves out the CUDA runtime's callers, and the
+# stand-ins for those.
+tidy_units() {
+  local unit
+  for unit in $(sources '.*\.cpp'); do
+    if [[ $unit == */absent.cpp ]] || grep -qF "/$unit\"" build/dev/compile_commands.json; then
+      echo "$unit"
+    fi
+  done
+}
+
+tidy() { tidy_units | xargs -P "$(nproc)" -n 1 clang-tidy -p build/dev --quiet; }
+
+failed=()
+check() {
+  echo "== $1"
+  "${@:2}" || failed+=("$1")
+}
+
+mapfile -t typed < <(sources '(./python|./bench|./scripts|./examples)/.*\.pyi?' | cut -d/ -f1 | uniq)
+check clang-format clang-format --dry-run --Werror "${cxx[@]}"
+check "ruff check" ruff check
+check "ruff format" ruff format --check
+check mypy mypy "${typed[@]}"
+check clang-tidy tidy
+
+if ((${#failed[@]})); then
+  printf 'Failed: %s\n' "${failed[@]}" >&2
+  exit 1
+fi
