@@ -1,0 +1,30 @@
+#pragma once
+
+#include <pixloom/io.hpp>
+#include <vector>
+
+#include "steps.hpp"
+#include "text.hpp"
+
+namespace pixloom::cli {
+
+/// The arguments of `pixloom run`.
+struct RunOptions {
+  std::vector<std::string> inputs;
+  std::string output;
+  /// In the order of the command line.
+  std::vector<StepArgument> steps;
+  std::string device = "auto";
+  /// Of the files in an output folder. Empty: png.
+  std::string format;
+  int threads = 0;
+  Load load;
+  Save save;
+};
+
+void run(const RunOptions& options);
+
+/// Describes the files, or without any the library and the machine. False if a file was unreadable.
+bool info(const std::vector<std::string>& files, const Load& how);
+
+}  // namespace pixloom::cli

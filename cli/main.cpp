@@ -1,0 +1,119 @@
+// The only file that knows the parser.
+
+#include <CLI/CLI.hpp>
+#include <pixloom/runtime.hpp>
+
+#include "commands.hpp"
+#include "workers.hpp"
+
+namespace pixloom::cli {
+namespace {
+
+constexpr int usage_error = 2;
+
+constexpr const char* run_examples =
+    R"(A step's value takes more arguments after commas, as name=value. Examples:
+  pixloom run photos --preset imagenet -o batch.npy
+  pixloom run cat.jpg --crop 10,20,300,200 --resize 150x100,filter=area -o small.png
+  pixloom run photos --resize shorter=256,like=pillow --format jpg -o small/
+  pixloom run photos --letterbox 640x640 --normalize float16,mean=.5,.4,.3 -o batch.npy)";
+
+void add_reading_flags(CLI::App& command, Load& how) {
+  command.add_flag_callback(
+      "--no-upright", [&how] { how.upright = false; }, "Ignore EXIF orientation");
+  command.add_option("--max-pixels", how.max_pixels, "Refuse images with more pixels")
+      ->type_name("N")
+      ->capture_default_str();
+}
+
+void add_run_flags(CLI::App& command, RunOptions& options, std::string& color) {
+  command.add_option("INPUT", options.inputs, "Image files, or folders of them")
+      ->type_name("")
+      ->required();
+  command.add_option("-o,--output", options.output, "A .npy file, an image file or a folder")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("--device", options.device, "auto, cpu, cuda or cuda:N")
+      ->type_name("DEVICE")
+      ->capture_default_str();
+  command.add_option("--threads", options.threads, "CPU threads; by default one for each core")
+      ->type_name("N");
+  command.add_option("--color", color, "What to decode to; keep is the file's channels and depth")
+      ->transform(CLI::IsMember({"rgb", "bgr", "gray", "rgba", "bgra", "keep"}, CLI::ignore_case))
+      ->type_name("COLOR")
+      ->capture_default_str();
+  add_reading_flags(command, options.load);
+  command
+      .add_option("--format", options.format, "Of the files in an output folder; by default png")
+      ->transform(CLI::IsMember({"png", "jpg", "jpeg", "npy"}, CLI::ignore_case))
+      ->type_name("FORMAT");
+  command.add_option("--quality", options.save.quality, "Of JPEG output")
+      ->check(CLI::Range(1, 100))
+      ->type_name("N")
+      ->capture_default_str();
+  for (const StepFlag& flag : step_flags) {
+    command.add_option(flag.name, CLI::callback_t(), flag.help)
+        ->type_name(flag.form)
+        ->take_all()
+        ->group("Steps, applied in the order given");
+  }
+  command.footer(run_examples);
+}
+
+std::vector<StepArgument> steps_in_order(const CLI::App& command) {
+  std::vector<StepArgument> steps;
+  std::array<std::size_t, step_flags.size()> uses{};
+  for (const CLI::Option* option : command.parse_order()) {
+    for (std::size_t i = 0; i < step_flags.size(); ++i) {
+      if (option->get_name() != step_flags[i].name) continue;
+      steps.push_back({&step_flags[i], option->results().at(uses[i]++)});
+    }
+  }
+  return steps;
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Exact, fused image processing for vision models, on the CPU and on CUDA",
+               "pixloom");
+  app.set_version_flag("--version", "pixloom " + std::string(version()));
+  app.require_subcommand(0, 1);
+
+  RunOptions options;
+  std::string color = "rgb";
+  CLI::App& run_command =
+      *app.add_subcommand("run", "Turn image files into a tensor or into other images");
+  add_run_flags(run_command, options, color);
+
+  CLI::App& info_command =
+      *app.add_subcommand("info", "Describe this build and machine, or image files");
+  info_command.add_option("FILE", options.inputs, "Image files")->type_name("");
+  add_reading_flags(info_command, options.load);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : usage_error;
+  }
+  if (info_command.parsed()) return info(options.inputs, options.load) ? 0 : 1;
+  if (!run_command.parsed()) {
+    std::cerr << app.help();
+    return usage_error;
+  }
+  options.steps = steps_in_order(run_command);
+  options.load.color = color == "keep" ? std::nullopt : std::optional(parse<Color>(color));
+  run(options);
+  return 0;
+}
+
+}  // namespace
+}  // namespace pixloom::cli
+
+int main(int argc, char** argv) {
+  try {
+    return pixloom::cli::dispatch(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "pixloom: " << error.what() << '\n';
+    pixloom::cli::deliver_interrupt();
+    return 1;
+  }
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <pixloom/tensor.hpp>
+#include <string>
+
+namespace pixloom::cli {
+
+using Path = std::filesystem::path;
+
+inline std::string in_quotes(const Path& path) { return '"' + path.string() + '"'; }
+
+/// The extension without its dot, in small letters.
+inline std::string extension_of(const Path& path) {
+  std::string text = path.extension().string();
+  text.erase(0, 1);
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
+}
+
+/// For example "1 image" or "2 images".
+inline std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
+/// For example "3x224x224 CHW float32".
+inline std::string describe(const Dims& shape, const std::string& layout, DType dtype) {
+  std::string text;
+  for (const std::int64_t extent : shape) {
+    text.append(text.empty() ? "" : "x").append(std::to_string(extent));
+  }
+  return text.append(" ").append(layout).append(" ").append(name_of(dtype));
+}
+
+inline std::string describe(const Tensor& tensor) {
+  return describe(tensor.shape(), tensor.layout(), tensor.dtype());
+}
+
+}  // namespace pixloom::cli
