@@ -1,1 +1,6 @@
-target_sources(pixloom_objects PRIVATE absent.cpp)
+if(PIXLOOM_WITH_CUDA)
+  target_sources(pixloom_objects PRIVATE backend.cpp runtime.cpp staging.cpp transfer.cpp copy.cu)
+  target_link_libraries(pixloom_objects PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+  target_sources(pixloom_objects PRIVATE absent.cpp)
+endif()

@@ -67,23 +67,26 @@ struct Separable {
   using Sum = Channels<Value>;
   static constexpr bool is_antialias = S == Sampler::antialias || S == Sampler::antialias_tall;
 
+  /// An empty sum. Adding to -0 changes no float, so a single tap of 1 copies a -0 too.
+  PIXLOOM_HD static Sum start() {
+    const Value zero = -Value{0};
+    return {{zero, zero, zero, zero}};
+  }
+
   /// Adds the term of the entry's `tap`.
   PIXLOOM_HD static void add(Sum& sum, const Sum& value, const int* entry, int tap) {
     const int word = entry[pixel::Table::header + tap];
     const Value weight = S == Sampler::real ? static_cast<Value>(pixel::bits_as<float>(word))
                                             : static_cast<Value>(word);
     PIXLOOM_UNROLL
-    for (int c = 0; c < max_channels; ++c) {
-      sum[c] = tap == 0 ? value[c] * weight : sum[c] + value[c] * weight;
-    }
+    for (int c = 0; c < max_channels; ++c) sum[c] += value[c] * weight;
   }
 
   /// The first axis's result for table entry `entry`, on input line `line` of the other axis.
   PIXLOOM_HD static Sum first_axis(const Pass& pass, const Job& job, const int* entry, int line) {
-    Sum sum{};
-    for (int tap = 0; tap < entry[1]; ++tap) {
-      Pixel input = S == Sampler::antialias_tall ? fetch(pass, job, line, entry[0] + tap)
-                                                 : fetch(pass, job, entry[0] + tap, line);
+    return weigh(pass, job, entry, [&](int at) {
+      Pixel input =
+          S == Sampler::antialias_tall ? fetch(pass, job, line, at) : fetch(pass, job, at, line);
       if (is_antialias && job.premultiplies) {
         with_alpha(input, pass.sample_channels,
                    [](int v, int a) { return pixel::premultiply(v, a); });
@@ -91,8 +94,17 @@ struct Separable {
       Sum value;
       PIXLOOM_UNROLL
       for (int c = 0; c < max_channels; ++c) value[c] = static_cast<Value>(input[c]);
-      add(sum, value, entry, tap);
-    }
+      return value;
+    });
+  }
+
+  /// The same for the inputs that `read(position)` gives.
+  template <class Read>
+  PIXLOOM_HD static Sum weigh(const Pass& pass, const Job& job, const int* entry, Read read) {
+    Sum sum = start();
+    const int first = entry[0];
+    const int count = entry[1];
+    for (int tap = 0; tap < count; ++tap) add(sum, read(first + tap), entry, tap);
     PIXLOOM_UNROLL
     for (int c = 0; c < max_channels; ++c) {
       if constexpr (is_antialias) sum[c] = round_fixed22(sum[c]);
@@ -152,7 +164,7 @@ PIXLOOM_HD Pixel sample(const Pass& pass, const Job& job, int x, int y) {
     using Stages = Separable<S>;
     const int* first = S == Sampler::antialias_tall ? job.y.entry(y) : job.x.entry(x);
     const int* second = S == Sampler::antialias_tall ? job.x.entry(x) : job.y.entry(y);
-    typename Stages::Sum sum{};
+    auto sum = Stages::start();
     for (int tap = 0; tap < second[1]; ++tap) {
       Stages::add(sum, Stages::first_axis(pass, job, first, second[0] + tap), second, tap);
     }

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/storage.hpp"
+
+namespace pixloom::cuda {
+
+/// A pinned buffer for one transfer, from a pool of up to 64 MiB, or twice that with many threads.
+class Staging {
+ public:
+  /// Large enough for the link's full rate, small enough that filling one overlaps sending another.
+  static constexpr std::int64_t max_bytes = 8 << 20;
+
+  /// Waits for an earlier transfer if the pool is at its bound. Needs a Scope.
+  explicit Staging(std::int64_t bytes);
+  ~Staging();
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+
+  std::byte* data() const { return buffer_.data; }
+  /// Call after queuing the transfer: the buffer is not lent again before that is done. One that a
+  /// graph has captured is never lent again.
+  void sent(const core::Queue& queue);
+  /// Blocks until the transfer is done.
+  void wait() const { buffer_.busy->wait(); }
+
+  struct Buffer {
+    std::byte* data = nullptr;
+    std::int64_t capacity = 0;
+    core::FencePtr busy{};
+  };
+
+ private:
+  Buffer buffer_;
+  bool captured_ = false;
+};
+
+}  // namespace pixloom::cuda

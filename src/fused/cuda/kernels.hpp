@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "core/strided.hpp"
+#include "fused/pass.hpp"
+
+// The kernels of a pass. run.cpp chooses among them; each returns after queuing one launch.
+
+namespace pixloom::fused::gpu {
+
+/// The images of one launch, as a kernel argument.
+struct Batch {
+  /// Without `jobs`, every image is this one, moved on by the steps.
+  Job job;
+  const Job* jobs = nullptr;
+  std::int64_t source_step = 0;
+  std::int64_t target_step = 0;
+  std::int64_t images = 0;
+  /// A kernel leaves the jobs with another sampler to another launch.
+  Sampler sampler = Sampler::none;
+  /// The tiles that cover the largest image; set by `tile`.
+  int tile_width = 0;
+  int tile_height = 0;
+  int tiles_across = 0;
+  int tiles = 0;
+};
+
+/// What the host knows about all jobs of a launch.
+struct Survey {
+  /// The largest of each.
+  int width = 0;
+  int height = 0;
+  int taps_x = 0;
+  int taps_y = 0;
+  /// Whether some job's outputs lie so far apart along y that rows between them go unread.
+  bool skips_rows = false;
+  /// Whether each source has its pixels' bytes side by side.
+  bool interleaved = true;
+  /// The fewest source columns that a job may read.
+  int least_columns = INT32_MAX;
+  int multiprocessors = 0;
+
+  /// The rows a warp should take, at most `most`, so that there are enough warps for the GPU.
+  int rows_per_warp(std::int64_t images, int least, int most) const {
+    const std::int64_t strips = images * core::ceil_div(width, 32) * height;
+    const int rows =
+        static_cast<int>(pixel::clamp<std::int64_t>(strips / (multiprocessors * 128), least, most));
+    return static_cast<int>(core::ceil_div(height, core::ceil_div(height, rows)));  // evenly
+  }
+};
+
+/// Sets the batch's tiles, and returns the grid for blocks that take `per_block` of them.
+inline dim3 tile(Batch& batch, const Survey& survey, int width, int height, int per_block = 1) {
+  batch.tile_width = width;
+  batch.tile_height = height;
+  batch.tiles_across = static_cast<int>(core::ceil_div(survey.width, width));
+  batch.tiles = static_cast<int>(batch.tiles_across * core::ceil_div(survey.height, height));
+  const std::int64_t layers = core::ceil_div(batch.images, 65535);
+  return {static_cast<unsigned>(core::ceil_div(batch.tiles, per_block)),
+          static_cast<unsigned>(core::ceil_div(batch.images, layers)),
+          static_cast<unsigned>(layers)};
+}
+
+/// Runs any pass.
+void launch_general(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+
+// These two need a pass that `samples_source_bytes`, row strides within 32 bits, an aligned target
+// and no premultiplied alpha.
+
+/// `Sampler::none` and `Sampler::linear`.
+void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+/// `Sampler::antialias`. Returns false, having done nothing, for a source or taps it cannot take.
+bool launch_antialias(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+
+/// A table to build, and where.
+struct Order {
+  pixel::Table table;
+  int* words = nullptr;
+};
+/// The orders are on the device unless there are at most `few_orders`.
+inline constexpr int few_orders = 8;
+void launch_tables(const Order* orders, int count, cudaStream_t stream);
+
+/// Writes a job for each box to `jobs`, and its tables to `words`, which has this much room a box.
+struct BoxRoom {
+  Job* jobs = nullptr;
+  int* words = nullptr;
+  std::int64_t x_words = 0;
+  std::int64_t y_words = 0;
+};
+void launch_boxes(const Pass& pass, const Batch& batch, const Boxes& boxes, const BoxRoom& room,
+                  cudaStream_t stream);
+
+}  // namespace pixloom::fused::gpu

@@ -1,0 +1,102 @@
+// Chooses the kernel for each sampler of a launch, and gets the jobs and tables to it.
+
+#include <algorithm>
+
+#include "cuda/runtime.hpp"
+#include "fused/cuda/kernels.hpp"
+#include "fused/cuda/table_cache.hpp"
+#include "fused/launch.hpp"
+#include "fused/resample.hpp"
+
+namespace pixloom::fused {
+namespace {
+
+using std::int64_t;
+
+// No box of the image has more taps than this.
+int most_taps(const Pass& pass, const pixel::Table& whole) {
+  const pixel::Table plain{kernel_of(pass), pixel::Coding::real, whole.in, whole.out};
+  return std::max(plain.taps(), 2);
+}
+
+bool is_narrow(int64_t stride) { return stride > INT32_MIN && stride < INT32_MAX; }
+
+bool suits_byte_kernels(const Launch& launch, const Job& job) {
+  const Pass& pass = launch.pass;
+  const Target& target = job.target;
+  const int64_t offsets = reinterpret_cast<std::intptr_t>(target.data) | target.row |
+                          target.column | target.channel | launch.target_step;
+  const bool may_premultiply = launch.boxes && pass.like == Like::pillow &&
+                               !is_nearest(pass.filter) && pass.sample_channels % 2 == 0;
+  return pass.samples_source_bytes() && !job.premultiplies && !may_premultiply &&
+         (offsets & (size_of(pass.target_type) - 1)) == 0 && is_narrow(target.row) &&
+         std::ranges::all_of(job.source.planes, is_narrow, &Plane::row);
+}
+
+void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& queue) {
+  const Pass& pass = launch.pass;
+  gpu::Survey survey{.multiprocessors = cuda::multiprocessors(queue.device)};
+  bool bytes = true;
+  for (const Job& job : launch.jobs) {
+    if (job.sampler != batch.sampler && !launch.boxes) continue;
+    const auto taps = [&](const Axis& axis) {
+      return launch.boxes ? most_taps(pass, axis.table) : axis.stride - pixel::Table::header;
+    };
+    survey.width = std::max(survey.width, job.x.size);
+    survey.height = std::max(survey.height, job.y.size);
+    survey.taps_x = std::max(survey.taps_x, taps(job.x));
+    survey.taps_y = std::max(survey.taps_y, taps(job.y));
+    survey.skips_rows =
+        survey.skips_rows || job.y.table.in > int64_t{taps(job.y)} * job.y.table.out;
+    survey.interleaved =
+        survey.interleaved && !pass.is_yuv && job.source.is_interleaved(pass.source_channels, 1);
+    survey.least_columns = std::min(survey.least_columns, job.x.view.count);
+    bytes = bytes && suits_byte_kernels(launch, job);
+  }
+  if (bytes && (batch.sampler == Sampler::none || batch.sampler == Sampler::linear)) {
+    gpu::launch_two_tap(pass, batch, survey, queue.handle);
+  } else if (!bytes || batch.sampler != Sampler::antialias ||
+             !gpu::launch_antialias(pass, batch, survey, queue.handle)) {
+    gpu::launch_general(pass, batch, survey, queue.handle);
+  }
+  cuda::check(cudaGetLastError(), "launch a pass");
+}
+
+const Job* make_box_jobs(const Launch& launch, const Boxes& boxes, const gpu::Batch& batch,
+                         core::Work& work) {
+  const auto words = [&](const Axis& axis) {
+    const int64_t stride = pixel::Table::header + most_taps(launch.pass, axis.table);
+    return core::round_up(stride * axis.table.out, 4);
+  };
+  gpu::BoxRoom room{.x_words = words(batch.job.x), .y_words = words(batch.job.y)};
+  const int64_t table_bytes = launch.repeat * (room.x_words + room.y_words) * 4;
+  std::byte* block = work.allocate(table_bytes + launch.repeat * int64_t{sizeof(Job)})->data();
+  room.words = reinterpret_cast<int*>(block);
+  room.jobs = reinterpret_cast<Job*>(block + table_bytes);
+  gpu::launch_boxes(launch.pass, batch, boxes, room, work.queue().handle);
+  cuda::check(cudaGetLastError(), "launch the planning of boxes");
+  return room.jobs;
+}
+
+}  // namespace
+
+void run_on_cuda(const Launch& launch, core::Work& work) {
+  const cuda::Scope scope(work.device());
+  if (launch.pass.resizes && !launch.boxes) gpu::bind_tables(launch.jobs, work);
+  gpu::Batch batch{.job = launch.jobs[0],
+                   .source_step = launch.source_step,
+                   .target_step = launch.target_step,
+                   .images = launch.images()};
+  if (launch.boxes) {
+    batch.jobs = make_box_jobs(launch, *launch.boxes, batch, work);
+  } else if (launch.jobs.size() > 1) {
+    batch.jobs = reinterpret_cast<const Job*>(gpu::send(std::as_bytes(launch.jobs), work));
+  }
+  if (batch.jobs != nullptr) batch.source_step = batch.target_step = 0;
+  for (const Sampler sampler : samplers_of(launch)) {
+    batch.sampler = sampler;
+    launch_sampler(launch, batch, work.queue());
+  }
+}
+
+}  // namespace pixloom::fused
