@@ -4,8 +4,8 @@ pixloom_require(nlohmann_json nlohmann-json3-dev)
 
 # The tests link these objects, to reach what the shared library hides.
 add_library(pixloom_objects OBJECT
-  core/batch.cpp core/device.cpp core/enums.cpp core/image.cpp core/layout.cpp core/storage.cpp
-  core/strided.cpp core/tensor.cpp core/views.cpp core/wrap.cpp
+  core/batch.cpp core/device.cpp core/dlpack.cpp core/enums.cpp core/image.cpp core/layout.cpp
+  core/storage.cpp core/strided.cpp core/tensor.cpp core/views.cpp core/wrap.cpp
   cpu/copy.cpp cpu/targets.cpp cpu/threads.cpp
   pipeline/call.cpp pipeline/explain.cpp pipeline/geometry.cpp pipeline/json.cpp
   pipeline/motion.cpp pipeline/output.cpp pipeline/picture.cpp pipeline/pipeline.cpp
