@@ -1,0 +1,99 @@
+#pragma once
+
+#include <pixloom/error.hpp>
+#include <pixloom/steps.hpp>
+#include <pixloom/tensor.hpp>
+
+#include "interpreter.hpp"
+
+// Python values as the library's arguments, and back. nanobind's own conversions are not used for
+// these, because its errors do not say which argument is wrong.
+
+namespace pixloom::python {
+
+/// A value on its way in, and what to call it in a message.
+struct Argument {
+  const char* op;
+  const char* name;
+  nb::handle value;
+
+  Argument with(nb::handle part) const { return {op, name, part}; }
+  bool is_none() const { return !value.is_valid() || value.is_none(); }
+  bool is_list() const { return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr()); }
+  /// Raises TypeError: "resize: width is 2.5 but must be an integer".
+  [[noreturn]] void must_be(const char* wanted) const;
+  /// Throws InvalidArgument: the operator's name, then `message`.
+  [[noreturn]] void fail(const std::string& message) const;
+  /// The items of a list, a tuple or an array.
+  nb::tuple items(const char* wanted) const;
+};
+
+void read(const Argument& from, std::int64_t& to);
+void read(const Argument& from, double& to);
+void read(const Argument& from, std::string& to);
+/// Also NumPy's, CuPy's, JAX's and PyTorch's types.
+void read(const Argument& from, DType& to);
+/// Also PyTorch's and CuPy's devices.
+void read(const Argument& from, Device& to);
+/// A Stream, a raw handle, or another library's stream.
+void read(const Argument& from, Stream& to);
+void read(const Argument& from, PerChannel& to);
+void read(const Argument& from, Dims& to);
+
+template <class Enum>
+  requires std::is_enum_v<Enum>
+void read(const Argument& from, Enum& to) {
+  std::string name;
+  read(from, name);
+  try {
+    to = parse<Enum>(name);
+  } catch (const InvalidArgument& error) {
+    from.fail(error.what());
+  }
+}
+
+template <class T>
+void read(const Argument& from, std::optional<T>& to) {
+  if (from.is_none()) {
+    to.reset();
+  } else {
+    read(from, to.emplace());
+  }
+}
+
+/// None gives `T{}`.
+template <class T>
+T read_optional(const Argument& from) {
+  T value{};
+  if (!from.is_none()) read(from, value);
+  return value;
+}
+
+template <class T>
+T read_as(const Argument& from) {
+  T value{};
+  read(from, value);
+  return value;
+}
+
+/// The stream behind a `cudaStream_t` as a number. Both 0 and 1 are the legacy default stream.
+Stream stream_of(std::uintptr_t handle);
+
+nb::object to_python(std::int64_t value);
+nb::object to_python(double value);
+nb::object to_python(std::string_view value);
+nb::object to_python(const Dims& values);
+nb::object to_python(const PerChannel& each);
+
+template <class Enum>
+  requires std::is_enum_v<Enum>
+nb::object to_python(Enum value) {
+  return to_python(name_of(value));
+}
+
+template <class T>
+nb::object to_python(const std::optional<T>& value) {
+  return value ? to_python(*value) : nb::none();
+}
+
+}  // namespace pixloom::python

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <pixloom/pipeline.hpp>
+
+#include "exchange.hpp"
+
+namespace pixloom::python {
+
+// Each adds one part of the interface to the module.
+void bind_stream(nb::module_& module);
+void bind_tensor(nb::module_& module);
+void bind_image(nb::module_& module);
+nb::class_<Pipeline> bind_pipeline(nb::module_& module);
+void bind_operators(nb::module_& module, nb::class_<Pipeline>& pipeline);
+void bind_files(nb::module_& module);
+void bind_runtime(nb::module_& module);
+
+/// A parameter that takes any object, None included: arguments.hpp does the checking.
+inline auto any(const char* name) { return nb::arg(name).none(); }
+/// The same, None by default.
+inline auto maybe(const char* name) { return nb::arg(name) = nb::none(); }
+
+/// What a call gives besides the steps' own arguments. Null stands for None.
+struct CallArguments {
+  nb::handle images{};
+  nb::handle boxes{};
+  nb::handle out{};
+  nb::handle device{};
+  nb::handle stream{};
+};
+
+/// Runs `pipeline`. `op` is its name in messages.
+nb::object run_pipeline(const char* op, const Pipeline& pipeline, const CallArguments& given);
+
+/// NumPy's basic indexing.
+Tensor indexed(const Tensor& tensor, nb::handle key);
+
+/// The end of the signature of every call.
+inline constexpr const char* run_parameters =
+    "device: DeviceLike | None = None, stream: StreamLike | None = None";
+
+}  // namespace pixloom::python

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <pixloom/io.hpp>
+
+#include "bindings.hpp"
+
+namespace pixloom::python {
+namespace {
+
+using nb::handle;
+using nb::sig;
+
+// Names that are not UTF-8 pass through unchanged.
+std::filesystem::path path_of(const char* op, handle path) {
+  PyObject* encoded = nullptr;
+  if (PyUnicode_FSConverter(path.ptr(), static_cast<void*>(&encoded)) == 0) {
+    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+    Argument{op, "path", path}.must_be("a string or a Path");
+  }
+  return nb::steal<nb::bytes>(encoded).c_str();
+}
+
+Load load_options(const char* op, handle color, bool upright, handle max_pixels) {
+  return {.color = read_as<std::optional<Color>>({op, "color", color}),
+          .upright = upright,
+          .max_pixels = read_as<std::int64_t>({op, "max_pixels", max_pixels})};
+}
+
+Save save_options(const char* op, handle quality) {
+  const auto wanted = read_as<std::int64_t>({op, "quality", quality});
+  return {.quality = static_cast<int>(std::clamp<std::int64_t>(wanted, INT_MIN, INT_MAX))};
+}
+
+Tensor on_host(const char* op, const char* name, handle array) {
+  return moved_to(import_tensor({op, name, array}), Device::cpu()).tensor;
+}
+
+Handle load_file(handle path, handle color, bool upright, handle max_pixels) {
+  const std::filesystem::path file = path_of("load", path);
+  const Load how = load_options("load", color, upright, max_pixels);
+  return Handle(without_gil([&] { return load(file, how); }));
+}
+
+Handle decode_bytes(handle data, handle color, bool upright, handle max_pixels) {
+  const Load how = load_options("decode", color, upright, max_pixels);
+  const Tensor bytes = on_host("decode", "data", data);
+  if (size_of(bytes.dtype()) != 1) {
+    throw InvalidArgument("decode: data is " + bytes.str() + " but must be bytes");
+  }
+  return Handle(without_gil([&] {
+    const Tensor packed = bytes.packed();
+    return decode(std::span(static_cast<const std::uint8_t*>(packed.data()), packed.size()), how);
+  }));
+}
+
+void save_file(handle path, handle image, handle quality) {
+  const std::filesystem::path file = path_of("save", path);
+  const Save how = save_options("save", quality);
+  const Tensor tensor = on_host("save", "the image", image);
+  without_gil([&] { save(file, tensor, how); });
+}
+
+nb::bytes encode_image(handle image, handle format, handle quality) {
+  const auto extension = read_as<std::string>({"encode", "format", format});
+  const Save how = save_options("encode", quality);
+  const Tensor tensor = on_host("encode", "the image", image);
+  const auto bytes = without_gil([&] { return encode(tensor, extension, how); });
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  const Load loading;
+  const std::string options =
+      ", color: str | None = 'rgb', *, upright: bool = True, max_pixels: int = " +
+      std::to_string(loading.max_pixels) + ") -> Tensor";
+  module.def(
+      "load", &load_file, any("path"), any("color") = "rgb", nb::kw_only(),
+      nb::arg("upright") = true, any("max_pixels") = loading.max_pixels,
+      sig(("def load(path: Path" + options).c_str()),
+      "Reads a JPEG or PNG file into a packed HWC tensor with a colour tag.\n\n"
+      "color: gray, rgb, bgr, rgba or bgra as uint8; None keeps the file's channels and depth.\n"
+      "upright: turn the picture as its EXIF orientation says.\n"
+      "max_pixels: a file that claims more is refused before they are allocated.");
+  module.def("decode", &decode_bytes, any("data"), any("color") = "rgb", nb::kw_only(),
+             nb::arg("upright") = true, any("max_pixels") = loading.max_pixels,
+             sig(("def decode(data: Array" + options).c_str()), "`load` for a file's bytes.");
+  module.def(
+      "file_format", [](handle path) { return file_format(path_of("file_format", path)); },
+      any("path"), sig("def file_format(path: Path) -> str"),
+      R"(The image format that the file's first bytes show, such as "jpeg"; "" if none.)");
+
+  const Save saving;
+  const std::string quality = ", *, quality: int = " + std::to_string(saving.quality) + ")";
+  module.def("save", &save_file, any("path"), any("image"), nb::kw_only(),
+             any("quality") = saving.quality,
+             sig(("def save(path: Path, image: Array" + quality + " -> None").c_str()),
+             "Writes .jpg, .jpeg, .png or .npy, by the extension, whole or not at all.\n\n"
+             "Honours the colour tag; untagged means RGB. `quality` is JPEG's, from 1 to 100.");
+  module.def(
+      "encode", &encode_image, any("image"), any("format"), nb::kw_only(),
+      any("quality") = saving.quality,
+      sig(("def encode(image: Array, format: str" + quality + " -> bytes").c_str()),
+      "The bytes that `save` would write. `format` is an extension, with or without the dot.");
+}
+
+}  // namespace pixloom::python

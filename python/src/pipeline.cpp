@@ -1,0 +1,279 @@
+// Pipeline, but for its builders, and what it returns.
+
+#include "bindings.hpp"
+
+namespace pixloom::python {
+namespace {
+
+using nb::handle;
+using nb::sig;
+
+// Boxes written out as nested lists.
+Tensor boxes_of(const Argument& from) {
+  const nb::tuple rows = from.items("a list of boxes");
+  const Tensor boxes = Tensor::empty({static_cast<std::int64_t>(rows.size()), 4}, DType::float64);
+  auto* next = static_cast<double*>(boxes.data());
+  for (const handle row : rows) {
+    const Argument box{from.op, "a box", row};
+    const nb::tuple numbers = box.items("4 numbers, since boxes is a list of boxes");
+    if (numbers.size() != 4) {
+      box.fail("a box has " + std::to_string(numbers.size()) + " numbers but must have 4");
+    }
+    for (const handle number : numbers) read({from.op, "a coordinate", number}, *next++);
+  }
+  return boxes;
+}
+
+// The arguments of one call as the library's. They are dropped with the GIL held.
+struct Call {
+  Call(const char* op, const CallArguments& given)
+      : run{.device = read_as<std::optional<Device>>({op, "device", given.device}),
+            .stream = read_optional<Stream>({op, "stream", given.stream})},
+        ordering(run.stream, run.device) {
+    images = gather({op, "the image", given.images},
+                    [&](const Argument& one) { return read_image(one); });
+    if (const Argument out{op, "out", given.out}; !out.is_none()) {
+      run.out = gather(out, [&](const Argument& one) -> Images::Item {
+        ordering.writes(outs.emplace_back(import_tensor(one, run.stream)));
+        return outs.back().tensor;
+      });
+    }
+    if (const Argument list{op, "boxes", given.boxes}; !list.is_none()) {
+      boxes = list.is_list() ? boxes_of(list) : read_tensor(list);
+    }
+  }
+
+  template <class ReadOne>
+  static Images gather(const Argument& from, const ReadOne& read_one) {
+    if (!from.is_list()) {
+      return std::visit([](const auto& one) { return Images(one); }, read_one(from));
+    }
+    const nb::tuple list = from.items("a list");
+    std::vector<Images::Item> items;
+    items.reserve(list.size());
+    for (const handle item : list) {
+      const std::string name = "item " + std::to_string(items.size());
+      items.push_back(read_one({from.op, name.c_str(), item}));
+    }
+    return {std::move(items)};
+  }
+
+  Tensor read_tensor(const Argument& from) {
+    Handle one = import_tensor(from, run.stream);
+    Tensor tensor = one.tensor;
+    ordering.reads(std::move(one));
+    return tensor;
+  }
+
+  Images::Item read_image(const Argument& from) {
+    if (!nb::isinstance<Surface>(from.value)) return read_tensor(from);
+    const auto& surface = nb::cast<const Surface&>(from.value);
+    for (const Handle& plane : surface.planes) ordering.reads(plane);
+    return surface.image;
+  }
+
+  nb::object deliver(Tensor result, std::size_t index = 0) const {
+    return nb::cast(outs.empty() ? ordering.result(std::move(result))
+                                 : outs[index].view(std::move(result)));
+  }
+
+  Run run;
+  Ordering ordering;
+  Images images;
+  Tensor boxes;
+  std::vector<Handle> outs;
+};
+
+std::string explain(const Pipeline& self, handle images, handle boxes, handle out, handle device) {
+  const Call call("explain", {images, boxes, out, device});
+  return without_gil([&] {
+    return call.boxes ? self.explain(call.images, call.boxes, call.run)
+                      : self.explain(call.images, call.run);
+  });
+}
+
+Pipeline from_json(handle text) {
+  const Argument from{"from_json", "text", text};
+  if (!PyBytes_Check(text.ptr())) return Pipeline::from_json(read_as<std::string>(from));
+  const auto bytes = nb::borrow<nb::bytes>(text);
+  return Pipeline::from_json({bytes.c_str(), bytes.size()});
+}
+
+// Points (..., 2), or with a format boxes (..., 4), as a new float64 array.
+template <bool Forward>
+nb::object mapped(const Geometry& self, handle coordinates, handle box_format) {
+  const char* op = Forward ? "to_output" : "to_input";
+  const Argument from{op, "coordinates", coordinates};
+  const auto format = read_as<std::optional<BoxFormat>>({op, "box_format", box_format});
+  nb::object array = nb::module_::import_("numpy").attr("array")(
+      from.is_list() ? nb::borrow(coordinates) : export_numpy(import_tensor(from)), "float64",
+      nb::arg("order") = "C");
+  const Tensor numbers = import_tensor(from.with(array)).tensor;
+  const std::int64_t group = format ? 4 : 2;
+  if (numbers.shape() == Dims{0}) return array.attr("reshape")(0, group);
+  if (numbers.rank() == 0 || numbers.shape().back() != group) {
+    from.fail(std::string("the shape is ") + nb::repr(to_python(numbers.shape())).c_str() +
+              " but must end in 2 for points, or in 4 for boxes with a box_format");
+  }
+  const auto map = [&](const auto&... what) {
+    return Forward ? self.to_output(what...) : self.to_input(what...);
+  };
+  auto* const first = static_cast<double*>(numbers.address());
+  for (double* at = first; at != first + numbers.size(); at += group) {
+    if (format) {
+      const Box box = map(Box{at[0], at[1], at[2], at[3]}, *format);
+      std::copy(box.begin(), box.end(), at);
+    } else {
+      const Point point = map(Point{at[0], at[1]});
+      at[0] = point.x;
+      at[1] = point.y;
+    }
+  }
+  return array;
+}
+
+nb::tuple state_of(const Geometry& self) {
+  return nb::make_tuple(self.width, self.height, self.scale_x, self.scale_y, self.offset_x,
+                        self.offset_y);
+}
+
+void bind_geometry(nb::module_& module) {
+  nb::class_<Geometry>(
+      module, "Geometry",
+      "Where a pipeline puts an image of one size: output = input * scale + offset.\n\n"
+      "A flip makes a scale negative. Nothing is clipped.")
+      .def_ro("width", &Geometry::width, "Of the output.")
+      .def_ro("height", &Geometry::height, "Of the output.")
+      .def_ro("scale_x", &Geometry::scale_x)
+      .def_ro("scale_y", &Geometry::scale_y)
+      .def_ro("offset_x", &Geometry::offset_x)
+      .def_ro("offset_y", &Geometry::offset_y)
+      .def("to_output", &mapped<true>, any("coordinates"), maybe("box_format"),
+           sig("def to_output(self, coordinates: Coordinates, box_format: str | None = None)"
+               " -> NDArray[Any]"),
+           "Maps points (..., 2), or with `box_format` boxes (..., 4), onto the output.")
+      .def("to_input", &mapped<false>, any("coordinates"), maybe("box_format"),
+           sig("def to_input(self, coordinates: Coordinates, box_format: str | None = None)"
+               " -> NDArray[Any]"),
+           "Maps points (..., 2), or with `box_format` boxes (..., 4), back onto the input.")
+      .def("__getstate__", &state_of, sig("def __getstate__(self) -> tuple[Any, ...]"))
+      .def(
+          "__setstate__",
+          [](Geometry* self, const nb::object& state) {
+            const auto number = [&](int i) { return nb::cast<double>(state[i]); };
+            new (self) Geometry{nb::cast<std::int64_t>(state[0]),
+                                nb::cast<std::int64_t>(state[1]),
+                                number(2),
+                                number(3),
+                                number(4),
+                                number(5)};
+          },
+          sig("def __setstate__(self, state: tuple[Any, ...], /) -> None"))
+      .def("__repr__", [](const Geometry& self) {
+        return nb::str(
+                   "Geometry(width={}, height={}, scale_x={:g}, scale_y={:g}, offset_x={:g}, "
+                   "offset_y={:g})")
+            .format(*state_of(self));
+      });
+}
+
+void bind_call(nb::class_<Pipeline>& type) {
+  const auto call = [](const Pipeline& self, handle images, handle boxes, handle out, handle device,
+                       handle stream) {
+    return run_pipeline("pipeline", self, {images, boxes, out, device, stream});
+  };
+  // The first form takes every call. The second tells type checkers what a list gives.
+  for (const bool list : {false, true}) {
+    const std::string signature =
+        list ? std::string(
+                   "def __call__(self, images: Sequence[Picture], boxes: None = None, *, "
+                   "out: Array | Sequence[Array] | None = None, ") +
+                   run_parameters + ") -> Tensor | list[Tensor]"
+             : std::string(
+                   "def __call__(self, images: Picture, boxes: Coordinates | None = None, "
+                   "*, out: Array | None = None, ") +
+                   run_parameters + ") -> Tensor";
+    type.def("__call__", call, any("images"), maybe("boxes"), nb::kw_only(), maybe("out"),
+             maybe("device"), maybe("stream"), sig(signature.c_str()),
+             "Runs the steps. GPU work is only queued: the result remembers it.\n\n"
+             "A list gives one stacked tensor if the steps fix the size, else a list. With `out`,\n"
+             "the result is a view of it. `boxes` is (N, 4), for a `crop_resize` step.");
+  }
+}
+
+}  // namespace
+
+nb::object run_pipeline(const char* op, const Pipeline& pipeline, const CallArguments& given) {
+  Call call(op, given);
+  const auto run = [&](const auto& work) {
+    return call.ordering.run([&](const Stream& stream) {
+      call.run.stream = stream;
+      return work();
+    });
+  };
+  if (call.boxes) {
+    return call.deliver(run([&] { return pipeline(call.images, call.boxes, call.run); }));
+  }
+  if (!call.images.is_list()) {
+    const auto one = [&](const auto& image) { return pipeline(image, call.run); };
+    return call.deliver(run([&] { return std::visit(one, call.images.items()[0]); }));
+  }
+  if (call.run.out ? !call.run.out.is_list() : pipeline.fixes_size()) {
+    return call.deliver(run([&] { return pipeline(call.images, call.run).tensor(); }));
+  }
+  nb::list results;
+  for (Tensor& result : run([&] { return pipeline(call.images, call.run).list(); })) {
+    results.append(call.deliver(std::move(result), results.size()));
+  }
+  return results;
+}
+
+nb::class_<Pipeline> bind_pipeline(nb::module_& module) {
+  bind_geometry(module);
+  nb::class_<Pipeline> type(
+      module, "Pipeline",
+      "An immutable list of steps that runs in as few passes over the pixels as it can.\n\n"
+      "The result is that of running them one by one. Each builder returns a longer pipeline.\n"
+      "Threads may share one, and it pickles.");
+  type.def(nb::init<>(), "A pipeline without steps.");
+  bind_call(type);
+  type.def("then", nb::overload_cast<const Pipeline&>(&Pipeline::then, nb::const_), nb::arg("more"),
+           "These steps, and then those of `more`.")
+      .def("fixes_size", &Pipeline::fixes_size,
+           "Whether the steps give every input the same width and height.")
+      .def("explain", &explain, any("images"), maybe("boxes"), nb::kw_only(), maybe("out"),
+           maybe("device"),
+           sig("def explain(self, images: Picture | Sequence[Picture], "
+               "boxes: Coordinates | None = None, *, out: Array | Sequence[Array] | None = None, "
+               "device: DeviceLike | None = None) -> str"),
+           "The passes that such a call takes and the bytes it moves, as text. Runs nothing.")
+      .def(
+          "geometry",
+          [](const Pipeline& self, handle width, handle height) {
+            return self.geometry(read_as<std::int64_t>({"geometry", "width", width}),
+                                 read_as<std::int64_t>({"geometry", "height", height}));
+          },
+          nb::kw_only(), any("width"), any("height"),
+          sig("def geometry(self, *, width: int, height: int) -> Geometry"),
+          "Maps points and boxes between a picture of this size and its result.")
+      .def("to_json", &Pipeline::to_json, "Versioned JSON, which every later release reads.")
+      .def_static("from_json", &from_json, any("text"),
+                  sig("def from_json(text: str | bytes) -> Pipeline"),
+                  "Reads what `to_json` writes.")
+      .def("__getstate__", &Pipeline::to_json)
+      .def("__setstate__",
+           [](Pipeline* self, std::string_view text) {
+             new (self) Pipeline(Pipeline::from_json(text));
+           })
+      .def(
+          "__eq__", [](const Pipeline& self, const Pipeline& other) { return self == other; },
+          nb::is_operator(), sig("def __eq__(self, other: object, /) -> bool"))
+      .def("__hash__", [](const Pipeline& self) { return nb::hash(to_python(self.to_json())); });
+  module.def(
+      "preset",
+      [](handle name) { return presets::by_name(read_as<std::string>({"by_name", "name", name})); },
+      any("name"), sig("def preset(name: str) -> Pipeline"));
+  return type;
+}
+
+}  // namespace pixloom::python
