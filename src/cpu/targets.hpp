@@ -2,6 +2,9 @@
 
 #include <cstddef>
 
+// The kernels need vectors whose width is known when compiling. Include this before Highway.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
 namespace pixloom::cpu {
 
 /// Whether `set_simd_target("reference")` is in force: operators then run their scalar definition.

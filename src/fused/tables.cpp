@@ -23,17 +23,21 @@ Span placed(const Axis& axis) {
   return {window.begin, window.begin + window.count};
 }
 
-Span inputs_of(const Axis& axis, Span span) {
+Span shown_by(const Window& window, Span span) {
   if (span.size() <= 0) return {};
-  if (axis.words == nullptr) {
-    const int first = axis.place.inner(span.begin);
-    const int last = axis.place.inner(span.end - 1);
-    return {std::min(first, last), std::max(first, last) + 1};
-  }
+  const int first = window.inner(span.begin);
+  const int last = window.inner(span.end - 1);
+  return {std::min(first, last), std::max(first, last) + 1};
+}
+
+Span outputs_of(const Axis& axis) { return shown_by(axis.place, placed(axis)); }
+
+Span inputs_of(const Axis& axis, Span outputs) {
+  if (axis.words == nullptr || outputs.size() == 0) return outputs;
   // Entries are trimmed of zero weights, so their ends need not rise with the position.
   Span inputs{axis.table.in, 0};
-  for (int at = span.begin; at < span.end; ++at) {
-    const int* entry = axis.entry(axis.place.inner(at));
+  for (int d = outputs.begin; d < outputs.end; ++d) {
+    const int* entry = axis.entry(d);
     inputs.begin = std::min(inputs.begin, entry[0]);
     inputs.end = std::max(inputs.end, axis.table.is_pair() ? entry[1] + 1 : entry[0] + entry[1]);
   }

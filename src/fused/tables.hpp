@@ -28,7 +28,11 @@ struct Span {
 
 /// The target positions that show the image and not the fill.
 Span placed(const Axis& axis);
-/// The sampler's inputs that target positions `span`, all `placed`, depend on. Needs the table.
-Span inputs_of(const Axis& axis, Span span);
+/// The sampler's outputs that they show.
+Span outputs_of(const Axis& axis);
+/// The inputs that `outputs` depend on, by the table that is bound.
+Span inputs_of(const Axis& axis, Span outputs);
+/// What positions `span`, which the window holds, show.
+Span shown_by(const Window& window, Span span);
 
 }  // namespace pixloom::fused

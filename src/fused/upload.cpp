@@ -51,12 +51,9 @@ Span source_span(const Launch& launch, const Job& job, Axis axis) {
     inputs = {axis.view.begin, axis.view.begin + axis.view.count};
   } else if (!launch.boxes) {
     const TableWords words = job.sampler == Sampler::none ? nullptr : bind_host_table(axis);
-    inputs = inputs_of(axis, placed(axis));
+    inputs = inputs_of(axis, outputs_of(axis));
   }
-  if (inputs.size() <= 0) return {};
-  const int first = axis.view.inner(inputs.begin);
-  const int last = axis.view.inner(inputs.end - 1);
-  return {std::min(first, last), std::max(first, last) + 1};
+  return shown_by(axis.view, inputs);
 }
 
 // The linear sampler skips rows when it shrinks by more than 2. This lists the two that each
@@ -67,7 +64,7 @@ std::shared_ptr<const std::vector<int>> gather_rows(const Launch& launch, Job& j
       job.y.table.in <= 2 * job.y.table.out) {
     return nullptr;
   }
-  const Span outputs = inputs_of(job.y, placed(job.y));  // no table is bound yet
+  const Span outputs = outputs_of(job.y);
   Axis axis = job.y;
   const TableWords words = bind_host_table(axis);
   auto rows = std::make_shared<std::vector<int>>();

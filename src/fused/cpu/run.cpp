@@ -1,28 +1,78 @@
+// Cuts a launch into strips of rows and spreads them over the threads.
+
+#include <algorithm>
+#include <pixloom/runtime.hpp>
+
+#include "cpu/targets.hpp"
 #include "cpu/threads.hpp"
+#include "fused/cpu/strip.hpp"
 #include "fused/evaluate.hpp"
 #include "fused/launch.hpp"
 #include "fused/resample.hpp"
-#include "fused/tables.hpp"
 
 namespace pixloom::fused {
+namespace {
+
+using std::int64_t;
+
+// Below this many pixels, waking another thread costs more than it saves.
+constexpr int64_t least_strip_cost = 1 << 16;
+// A result larger than this has left the cache by the time it is read.
+constexpr int64_t least_streamed_bytes = 16 << 20;
+
+// In pixels read and written.
+int64_t cost_of(const Job& job) {
+  return int64_t{job.x.table.in} * job.y.table.in / 2 + int64_t{job.x.size} * job.y.size;
+}
+
+void run_rows(const Pass& pass, Job& job, Span rows, bool streams) {
+  const bool has_tables = job.sampler != Sampler::none;
+  const TableWords x_words = has_tables ? bind_host_table(job.x) : nullptr;
+  const TableWords y_words = has_tables ? bind_host_table(job.y) : nullptr;
+  if (!cpu::use_reference() && simd::can_run(job)) {
+    simd::run_strip(pass, job, rows, streams);
+    return;
+  }
+  with_sampler(job.sampler, [&](auto sampler) {
+    for (int y = rows.begin; y < rows.end; ++y) {
+      for (int x = 0; x < job.x.size; ++x) evaluate<sampler.value>(pass, job, x, y);
+    }
+  });
+}
+
+}  // namespace
 
 void run_on_cpu(const Launch& launch) {
-  cpu::parallel_for(launch.images(), [&](std::int64_t i) {
-    const std::int64_t repeat = i % launch.repeat;
-    Job job = launch.jobs[i / launch.repeat];
+  const Pass& pass = launch.pass;
+  double cost = 0;
+  int64_t pixels = 0;
+  for (const Job& job : launch.jobs) {
+    cost += static_cast<double>(cost_of(job)) * static_cast<double>(launch.repeat);
+    pixels += int64_t{job.x.size} * job.y.size * launch.repeat;
+  }
+  const bool streams =
+      pixels * pass.target_channels * size_of(pass.target_type) >= least_streamed_bytes;
+
+  // Neighbouring strips filter some rows twice, so there are only enough to keep the threads level.
+  const int threads = num_threads();
+  const double strip_cost =
+      std::max<double>(cost / (threads == 1 ? 1 : 4 * threads), least_strip_cost);
+  std::vector<int64_t> starts{0};  // the first strip of each job
+  for (const Job& job : launch.jobs) {
+    const auto wanted = std::llround(static_cast<double>(cost_of(job)) / strip_cost);
+    starts.push_back(starts.back() + std::clamp<int64_t>(wanted, 1, core::ceil_div(job.y.size, 8)));
+  }
+
+  cpu::parallel_for(starts.back() * launch.repeat, [&](int64_t task) {
+    const int64_t repeat = task / starts.back();
+    const auto next = std::ranges::upper_bound(starts, task % starts.back());
+    const int64_t strips = *next - *std::prev(next);
+    const int64_t strip = task % starts.back() - *std::prev(next);
+    Job job = launch.jobs[next - starts.begin() - 1];
     job.advance(repeat * launch.source_step, repeat * launch.target_step);
-    if (launch.boxes) apply_box(launch.pass, *launch.boxes, i, job);
-    TableWords x_words;
-    TableWords y_words;
-    if (job.sampler != Sampler::none) {
-      x_words = bind_host_table(job.x);
-      y_words = bind_host_table(job.y);
-    }
-    with_sampler(job.sampler, [&](auto sampler) {
-      for (int y = 0; y < job.y.size; ++y) {
-        for (int x = 0; x < job.x.size; ++x) evaluate<sampler.value>(launch.pass, job, x, y);
-      }
-    });
+    if (launch.boxes) apply_box(pass, *launch.boxes, repeat, job);
+    const auto row = [&](int64_t index) { return static_cast<int>(job.y.size * index / strips); };
+    run_rows(pass, job, {row(strip), row(strip + 1)}, streams);
   });
 }
 

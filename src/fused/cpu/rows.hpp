@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+
+#include "fused/cpu/packed.hpp"
+
+// The SIMD kernels of a pass. Each works on one row, with a plane for each channel.
+// Unless a parameter is said to be the caller's memory, it is a scratch row: 64-byte aligned, with
+// `slack` bytes behind it that a kernel may read and write.
+
+namespace pixloom::fused::simd {
+
+inline constexpr std::size_t slack = 512;
+
+using Row = std::uint8_t*;
+using Planes = Channels<Row>;
+
+/// Moving elements of 1, 2 or 4 bytes.
+struct MoveKernels {
+  /// From `channels` interleaved in the caller's memory.
+  void (*split)(const std::uint8_t* from, int size, int channels, std::size_t count,
+                const Planes& to);
+  /// To `channels` interleaved.
+  void (*merge)(const Planes& from, int size, int channels, std::size_t count, Row to);
+  /// `to` may be unaligned. Reads up to a vector before `from`.
+  void (*reverse)(const std::uint8_t* from, int size, std::size_t count, Row to);
+  /// To the caller's memory, bypassing the cache. Call `finish_streams` before others read it.
+  void (*stream)(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to);
+  void (*finish_streams)();
+};
+
+/// Per-pixel arithmetic. Rows may be unaligned.
+struct PixelKernels {
+  void (*widen)(const std::uint8_t* from, DType dtype, std::size_t count, float* to);
+  /// Rounds as `pixel::round_to`.
+  void (*narrow)(const float* from, DType dtype, std::size_t count, Row to);
+  void (*affine)(const pixel::Op& op, int channel, const float* from, std::size_t count, float* to);
+  void (*gray)(const pixel::Op& op, const float* red, const float* green, const float* blue,
+               std::size_t count, float* to);
+  /// A shortcut's `fma` or `split`, to `dtype`. Null on targets without a fused multiply-add.
+  void (*shortcut)(const pixel::Shortcut& shortcut, int channel, const std::uint8_t* from,
+                   DType dtype, std::size_t count, Row to);
+  /// U and V have one value for every two of Y.
+  void (*decode_yuv)(const pixel::YuvWeights& weights, const Planes& yuv, std::size_t count,
+                     const Planes& rgb);
+  void (*premultiply)(const std::uint8_t* alpha, std::size_t count, Row values);
+  void (*unpremultiply)(const std::uint8_t* alpha, std::size_t count, Row values);
+};
+
+/// The samplers. Along x they leave int16 for `linear` and `antialias`, int32 for `polynomial` and
+/// `block`, and float for `real`. Along y they take the rows of an entry's taps, and leave bytes or
+/// floats.
+struct FilterKernels {
+  /// The 32-bit lanes of a vector.
+  int lanes;
+  void (*bytes_along_x)(const Packed& table, Sampler sampler, const Planes& from, int channels,
+                        const Planes& to);
+  void (*floats_along_x)(const Packed& table, const float* from, float* to);
+  /// `cell_scale` is `block_scale`.
+  void (*along_y)(Sampler sampler, const int* entry, const Row* rows, float cell_scale,
+                  std::size_t count, Row to);
+};
+
+/// Those of the selected SIMD target.
+const MoveKernels& move_kernels();
+const PixelKernels& pixel_kernels();
+const FilterKernels& filter_kernels();
+
+}  // namespace pixloom::fused::simd

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "fused/cpu/rows.hpp"
+
+namespace pixloom::fused::simd {
+
+/// Hands out scratch rows from memory that the thread keeps between calls, up to 8 MiB.
+/// A thread has one at a time.
+class Scratch {
+ public:
+  Scratch();
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  /// With `slack` on both sides.
+  Row row(std::size_t bytes);
+  Planes planes(int channels, std::size_t bytes);
+
+  struct Block;
+
+ private:
+  std::vector<Block>& blocks_;
+  std::size_t current_ = 0;
+  std::size_t used_ = 0;
+};
+
+/// Sets `count` elements of `dtype` to `value`.
+void fill_row(Row row, DType dtype, std::size_t count, float value);
+
+/// Copies `count` elements of `size` bytes between any two strides.
+void copy_elements(const std::uint8_t* from, std::int64_t from_stride, std::uint8_t* to,
+                   std::int64_t to_stride, int size, std::size_t count);
+
+}  // namespace pixloom::fused::simd

@@ -1,0 +1,141 @@
+#include "fused/cpu/source_rows.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace pixloom::fused::simd {
+
+SourceRows::SourceRows(const Pass& pass, const Job& job, Span columns, int extra, Scratch& scratch)
+    : pass_(pass), job_(job), columns_(columns) {
+  const Window& view = job.x.view;
+  const bool inside = view.holds(columns.begin) && view.holds(columns.end - 1);
+  read_ = shown_by(view, inside ? columns : Span{view.begin, view.begin + view.count});
+  const int odd = pass.is_yuv ? read_.begin % 2 : 0;  // decoding starts at a whole pair
+  read_.begin -= odd;
+
+  const std::size_t room = read_.size() + extra;
+  plan_reads(scratch, room);
+  if (pass.is_yuv) decoded_ = scratch.planes(3, room);
+  const int size = size_of(pass.sample_type);
+  if (pass.before.count > 0) {
+    before_.emplace(pass.before, pass.source_type, pass.source_channels, pass.sample_type,
+                    pass.sample_channels, read_.size(), scratch);
+    prepared_ = scratch.planes(pass.sample_channels, room * size);
+  }
+  if (!inside || view.step < 0 || odd != 0 || pass.has_border) {
+    viewed_ = scratch.planes(pass.sample_channels,
+                             static_cast<std::size_t>(columns.size() + extra) * size);
+  }
+}
+
+void SourceRows::plan_reads(Scratch& scratch, std::size_t room) {
+  const int size = size_of(pass_.source_type);
+  const Plane* planes = job_.source.planes;
+  raw_ = scratch.planes(pass_.source_channels, room * size);
+  for (int c = 0; c < pass_.source_channels;) {
+    const bool is_chroma = pass_.is_yuv && c > 0;
+    Read& read = reads_[read_count_++];
+    read = {.plane = planes[c],
+            .first = is_chroma ? read_.begin / 2 : read_.begin,
+            .count = is_chroma ? (read_.size() + 1) / 2 : read_.size(),
+            .row_shift = is_chroma ? pass_.chroma_shift : 0};
+    // The channels that interleave with this one, in any order, perhaps with unused ones between.
+    const std::int64_t column = read.plane.column;
+    const int group_end = pass_.is_yuv && c == 0 ? 1 : pass_.source_channels;
+    const auto group = std::span(planes + c, planes + group_end);
+    const std::uint8_t* lowest = std::ranges::min(group, {}, &Plane::data).data;
+    unsigned taken = 0;
+    bool interleaved =
+        column > size && column <= std::int64_t{max_channels} * size && column % size == 0;
+    for (const Plane& plane : group) {
+      const std::int64_t offset = plane.data - lowest;
+      interleaved = interleaved && plane.row == read.plane.row && plane.column == column &&
+                    offset < column && offset % size == 0 && (taken >> (offset / size) & 1) == 0;
+      if (!interleaved) break;
+      taken |= 1U << (offset / size);
+      read.to[static_cast<int>(offset / size)] = raw_[static_cast<int>(&plane - planes)];
+    }
+    if (interleaved) {
+      read.plane.data = lowest;
+      read.channels = static_cast<int>(column / size);
+      read.has_gaps = std::ssize(group) < read.channels;
+      for (int k = 0; k < read.channels; ++k) {
+        if ((taken >> k & 1) == 0) read.to[k] = nullptr;
+      }
+      if (read.has_gaps && unused_ == nullptr) unused_ = scratch.row(room * size);
+    } else {
+      read.to = {{raw_[c]}};
+    }
+    c = interleaved ? group_end : c + 1;
+  }
+}
+
+void SourceRows::fetch(Read& read, int row) {
+  if (row == read.last_row) return;  // chroma, which nothing changes
+  if (read.row_shift > 0) read.last_row = row;
+  const int size = size_of(pass_.source_type);
+  const std::uint8_t* from = read.plane.at(read.first, row);
+  if (read.channels == 1) {
+    copy_elements(from, read.plane.column, read.to[0], size, size, read.count);
+    return;
+  }
+  // An unused channel of the last pixel may lie outside the caller's memory.
+  const std::int64_t whole = read.has_gaps ? read.count - 1 : read.count;
+  Planes to = read.to;
+  std::ranges::replace(to.v, nullptr, unused_);
+  move_.split(from, size, read.channels, whole, to);
+  for (int k = 0; read.has_gaps && k < read.channels; ++k) {
+    if (read.to[k] == nullptr) continue;
+    std::memcpy(read.to[k] + whole * size, from + (whole * read.channels + k) * size, size);
+  }
+}
+
+void SourceRows::apply_view(const Planes& from) {
+  const Window& view = job_.x.view;
+  const std::int64_t size = size_of(pass_.sample_type);
+  const int begin = std::clamp(view.begin, columns_.begin, columns_.end);
+  const int end = std::clamp(view.begin + view.count, begin, columns_.end);
+  for (int c = 0; c < pass_.sample_channels; ++c) {
+    const auto source = [&](int column) { return from[c] + (column - read_.begin) * size; };
+    const auto target = [&](int x) { return viewed_[c] + (x - columns_.begin) * size; };
+    if (begin < end && view.step > 0) {
+      std::memcpy(target(begin), source(view.inner(begin)), (end - begin) * size);
+    } else if (begin < end) {
+      move_.reverse(source(view.inner(end - 1)), static_cast<int>(size), end - begin,
+                    target(begin));
+    }
+    for (const Span side : {Span{columns_.begin, begin}, Span{end, columns_.end}}) {
+      if (pass_.border == Border::constant) {
+        fill_row(target(side.begin), pass_.sample_type, side.size(), pass_.border_fill[c]);
+        continue;
+      }
+      for (int x = side.begin; x < side.end; ++x)
+        std::memcpy(target(x), source(view.shown(pass_.border, x)), size);
+    }
+  }
+}
+
+Planes SourceRows::get(int y) {
+  const int row = job_.y.view.shown(pass_.border, y);
+  if (row < 0 || read_.size() == 0) {
+    for (int c = 0; c < pass_.sample_channels; ++c) {
+      fill_row(viewed_[c], pass_.sample_type, columns_.size(), pass_.border_fill[c]);
+    }
+    return viewed_;
+  }
+  for (Read& read : std::span(reads_, read_count_)) fetch(read, row >> read.row_shift);
+  Planes rows = raw_;
+  if (pass_.is_yuv) {
+    pixel_kernels().decode_yuv(pass_.yuv, rows, read_.size(), decoded_);
+    rows = decoded_;
+  }
+  if (before_) {
+    before_->run(rows, prepared_);
+    rows = prepared_;
+  }
+  if (viewed_[0] == nullptr) return rows;
+  apply_view(rows);
+  return viewed_;
+}
+
+}  // namespace pixloom::fused::simd

@@ -1,0 +1,146 @@
+#include "fused/cpu/strip.hpp"
+
+#include "core/strided.hpp"
+#include "fused/cpu/source_rows.hpp"
+#include "fused/cpu/target_rows.hpp"
+#include "fused/evaluate.hpp"
+
+namespace pixloom::fused::simd {
+namespace {
+
+using std::size_t;
+
+float* floats(Row row) { return reinterpret_cast<float*>(row); }
+
+// The sampler of a pass. Its rows hold the planes one after the other, so that one call filters
+// all of them along y.
+class Resampler {
+ public:
+  Resampler(const Pass& pass, const Job& job, Span columns, Scratch& scratch)
+      : pass_(pass),
+        job_(job),
+        table_(pack(job.x, columns, filters_.lanes)),
+        source_(pass, job, table_->inputs, table_->steps * 2 * table_->spread, scratch),
+        plane_(core::round_up(columns.size(), 64)),
+        count_(plane_ * (pass.sample_channels - 1) + columns.size()),
+        size_(job.sampler == Sampler::linear || job.sampler == Sampler::antialias ? 2 : 4),
+        ring_(job.y.stride - pixel::Table::header),
+        taps_(ring_.size()),
+        result_(scratch.row(count_ * 4)) {
+    for (Slot& slot : ring_) slot.row = scratch.row(count_ * size_);
+    if (job.sampler == Sampler::real && pass.sample_type != DType::float32) {
+      widened_ = scratch.row(sizeof(float) * (table_->inputs.size() + table_->steps));
+      narrowed_ = scratch.row(count_ * size_of(pass.sample_type));
+    }
+  }
+
+  // Output row `y`, in the sample type.
+  Planes get(int y) {
+    const int* entry = job_.y.entry(y);
+    const bool is_pair = job_.sampler == Sampler::linear;
+    for (int tap = 0; tap < (is_pair ? 2 : entry[1]); ++tap)
+      taps_[tap] = input(is_pair ? entry[tap] : entry[0] + tap);
+    filters_.along_y(job_.sampler, entry, taps_.data(), cell_scale_, count_, result_);
+    if (narrowed_ != nullptr) pixels_.narrow(floats(result_), pass_.sample_type, count_, narrowed_);
+    const Planes rows =
+        planes(narrowed_ != nullptr ? narrowed_ : result_, size_of(pass_.sample_type));
+    weigh_by_alpha(pixels_.unpremultiply, rows, plane_);
+    return rows;
+  }
+
+ private:
+  struct Slot {
+    Row row = nullptr;
+    int y = -1;
+  };
+
+  Planes planes(Row row, size_t size) const {
+    Planes result{};
+    for (int c = 0; c < pass_.sample_channels; ++c) result[c] = row + c * plane_ * size;
+    return result;
+  }
+
+  template <class Kernel>
+  void weigh_by_alpha(Kernel kernel, const Planes& rows, size_t count) const {
+    const int alpha = pass_.sample_channels - 1;
+    for (int c = 0; job_.premultiplies && c < alpha; ++c) kernel(rows[alpha], count, rows[c]);
+  }
+
+  // Input row `y`, filtered along x.
+  Row input(int y) {
+    Slot& slot = ring_[static_cast<unsigned>(y) % static_cast<unsigned>(ring_.size())];
+    if (slot.y == y) return slot.row;
+    slot.y = y;
+    const Planes from = source_.get(y);
+    const Planes to = planes(slot.row, size_);
+    if (job_.sampler != Sampler::real) {
+      weigh_by_alpha(pixels_.premultiply, from, table_->inputs.size());
+      filters_.bytes_along_x(*table_, job_.sampler, from, pass_.sample_channels, to);
+      return slot.row;
+    }
+    for (int c = 0; c < pass_.sample_channels; ++c) {
+      if (widened_ != nullptr)
+        pixels_.widen(from[c], pass_.sample_type, table_->inputs.size(), floats(widened_));
+      filters_.floats_along_x(*table_, floats(widened_ != nullptr ? widened_ : from[c]),
+                              floats(to[c]));
+    }
+    if (job_.rounds_between) {
+      pixels_.narrow(floats(slot.row), pass_.sample_type, count_, narrowed_);
+      pixels_.widen(narrowed_, pass_.sample_type, count_, floats(slot.row));
+    }
+    return slot.row;
+  }
+
+  const Pass& pass_;
+  const Job& job_;
+  const FilterKernels& filters_ = filter_kernels();
+  const PixelKernels& pixels_ = pixel_kernels();
+  float cell_scale_ = job_.sampler == Sampler::block ? block_scale(job_) : 0;
+  std::shared_ptr<const Packed> table_;
+  SourceRows source_;
+  size_t plane_;  // elements from one plane to the next
+  size_t count_;  // in all planes
+  size_t size_;   // of an element between the axes
+  std::vector<Slot> ring_;
+  std::vector<Row> taps_;
+  Row result_;
+  Row widened_ = nullptr;
+  Row narrowed_ = nullptr;
+};
+
+template <class Rows>
+void copy_rows(const Job& job, Span rows, Rows& sampled, TargetRows& target) {
+  for (int y = rows.begin; y < rows.end; ++y) {
+    if (job.y.place.holds(y)) {
+      target.put(y, sampled.get(job.y.place.inner(y)));
+    } else {
+      target.fill(y);
+    }
+  }
+}
+
+}  // namespace
+
+bool can_run(const Job& job) {
+  // Both are rare: an image a hundred times taller than wide, and a cell whose sum passes 31 bits.
+  if (job.sampler == Sampler::block)
+    return std::int64_t{job.x.table.taps()} * job.y.table.taps() <= 1 << 23;
+  return job.sampler != Sampler::antialias_tall;
+}
+
+void run_strip(const Pass& pass, const Job& job, Span rows, bool streams) {
+  Scratch scratch;
+  TargetRows target(pass, job, streams, scratch);
+  const Span columns = outputs_of(job.x);
+  if (columns.size() == 0) {
+    for (int y = rows.begin; y < rows.end; ++y) target.fill(y);
+  } else if (job.sampler == Sampler::none) {
+    SourceRows source(pass, job, columns, 0, scratch);
+    copy_rows(job, rows, source, target);
+  } else {
+    Resampler resampler(pass, job, columns, scratch);
+    copy_rows(job, rows, resampler, target);
+  }
+}
+
+}  // namespace pixloom::fused::simd

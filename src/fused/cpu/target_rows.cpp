@@ -1,0 +1,113 @@
+#include "fused/cpu/target_rows.hpp"
+
+#include <algorithm>
+
+namespace pixloom::fused::simd {
+
+using Form = pixel::Shortcut::Form;
+
+TargetRows::TargetRows(const Pass& pass, const Job& job, bool streams, Scratch& scratch)
+    : pass_(pass),
+      job_(job),
+      streams_(streams),
+      placed_(placed(job.x)),
+      size_(size_of(pass.target_type)) {
+  const std::size_t count = placed_.size();
+  const std::size_t line_bytes = static_cast<std::size_t>(job.x.size) * size_;
+  const int channels = pass.target_channels;
+  if (job.x.place.step < 0)
+    mirrored_ = scratch.planes(pass.sample_channels, count * size_of(pass.sample_type));
+  const Form form = pass.shortcut.form;
+  if (pass.after.count > 0 && form != Form::bytes &&
+      (form == Form::none || pixels_.shortcut == nullptr)) {
+    after_.emplace(pass.after, pass.sample_type, pass.sample_channels, pass.target_type, channels,
+                   count, scratch);
+  } else if (form != Form::none &&
+             std::ranges::count(pass.shortcut.from.v, pixel::Op::opaque) > 0) {
+    opaque_ = scratch.row(count);
+    std::memset(opaque_, 255, count);
+  }
+  line_ = scratch.planes(channels, line_bytes);
+  if (placed_.size() < job.x.size || placed(job.y).size() < job.y.size) {
+    filled_ = scratch.planes(channels, line_bytes);
+    for (int c = 0; c < channels; ++c) {
+      fill_row(filled_[c], pass.target_type, job.x.size, pass.fill[c]);
+      std::memcpy(line_[c], filled_[c], line_bytes);
+    }
+  }
+  if (channels > 1 && job.target.channel == size_ &&
+      job.target.column == std::int64_t{channels} * size_) {
+    merged_ = scratch.row(line_bytes * channels);
+  }
+}
+
+TargetRows::~TargetRows() {
+  if (streams_) move_.finish_streams();
+}
+
+Planes TargetRows::finish(const Planes& sampled) {
+  const pixel::Shortcut& shortcut = pass_.shortcut;
+  const std::size_t count = placed_.size();
+  const std::size_t end = static_cast<std::size_t>(placed_.end) * size_;
+  const std::size_t margin = static_cast<std::size_t>(job_.x.size) * size_ - end;
+  Planes rows = line_;
+  Planes inner{};
+  for (int c = 0; c < pass_.target_channels; ++c) inner[c] = line_[c] + end - count * size_;
+  if (after_) after_->run(sampled, inner);
+  for (int c = 0; c < pass_.target_channels; ++c) {
+    if (!after_) {
+      const int from = shortcut.form == Form::none ? c : shortcut.from[c];
+      const Row input = from == pixel::Op::opaque ? opaque_ : sampled[from];
+      if (shortcut.form == Form::fma || shortcut.form == Form::split) {
+        pixels_.shortcut(shortcut, c, input, pass_.target_type, count, inner[c]);
+      } else if (placed_.size() < job_.x.size) {
+        std::memcpy(inner[c], input, count * size_);
+      } else {
+        rows[c] = input;
+      }
+    }
+    // The last vector may have run over into the fill.
+    if (margin > 0) std::memcpy(line_[c] + end, filled_[c], std::min<std::size_t>(margin, 64));
+  }
+  return rows;
+}
+
+void TargetRows::put(int y, Planes sampled) {
+  if (mirrored_[0] != nullptr) {
+    for (int c = 0; c < pass_.sample_channels; ++c) {
+      move_.reverse(sampled[c], size_of(pass_.sample_type), placed_.size(), mirrored_[c]);
+    }
+    sampled = mirrored_;
+  }
+  store(y, finish(sampled));
+}
+
+void TargetRows::fill(int y) { store(y, filled_); }
+
+void TargetRows::store_bytes(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to) const {
+  if (streams_) {
+    move_.stream(from, bytes, to);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+void TargetRows::store(int y, const Planes& rows) const {
+  const Target& target = job_.target;
+  const std::size_t width = job_.x.size;
+  if (merged_ != nullptr) {
+    move_.merge(rows, size_, pass_.target_channels, width, merged_);
+    store_bytes(merged_, width * target.column, target.at(0, y));
+    return;
+  }
+  for (int c = 0; c < pass_.target_channels; ++c) {
+    std::uint8_t* to = target.at(0, y) + c * target.channel;
+    if (target.column == size_) {
+      store_bytes(rows[c], width * size_, to);
+    } else {
+      copy_elements(rows[c], size_, to, target.column, size_, width);
+    }
+  }
+}
+
+}  // namespace pixloom::fused::simd
