@@ -139,7 +139,7 @@ class PIXLOOM_API Tensor {
   const core::TensorData& internal() const;
 
  private:
-  std::vector<int> axes_of(std::string_view layout) const;
+  std::vector<int> axes_of(std::string_view labels) const;
 
   std::shared_ptr<const core::TensorData> data_;
 };

@@ -79,7 +79,8 @@ void Output::check_apart(const Tensor& other, const char* role, std::size_t clai
   const auto [begin, end] = bytes_of(other);
   const auto candidates = std::span(claims_).first(claims);
   auto claim = std::ranges::lower_bound(candidates, end, {}, &Claim::begin);
-  while (claim != candidates.begin() && (--claim)->reach > begin) {
+  while (claim != candidates.begin() && std::prev(claim)->reach > begin) {
+    --claim;
     require(!core::overlap(given_[claim->index], other), op_, ": out overlaps ", role);
   }
 }
