@@ -4,10 +4,15 @@ set(PIXLOOM_WITH_CUDA OFF)
 if(PIXLOOM_CUDA)
   find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH
                PATHS /usr/local/cuda PATH_SUFFIXES bin)
-  if(CMAKE_CUDA_COMPILER)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE banner ERROR_QUIET)
+  # Before 12, as Debian 12 packages it, nvcc cannot compile C++20.
+  if(banner MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
     set(PIXLOOM_WITH_CUDA ON)
   elseif(NOT PIXLOOM_CUDA STREQUAL "AUTO")
-    message(FATAL_ERROR "PIXLOOM_CUDA is ON but nvcc was not found. Install the CUDA toolkit.")
+    message(FATAL_ERROR "PIXLOOM_CUDA is ON but no nvcc 12 or later was found. "
+                        "Install the CUDA toolkit.")
+  elseif(CMAKE_CUDA_COMPILER)
+    message(WARNING "Not using ${CMAKE_CUDA_COMPILER}: the CUDA back end needs nvcc 12 or later.")
   endif()
 endif()
 
