@@ -84,8 +84,9 @@ std::string raw_profile(std::string_view text) {
   std::string bytes;
   while (text.size() >= 2) {
     std::uint8_t byte = 0;
+    const std::array pair{text[0], text[1]};
     const bool is_pair =
-        std::from_chars(text.data(), text.data() + 2, byte, 16).ptr == text.data() + 2;
+        std::from_chars(pair.data(), pair.data() + 2, byte, 16).ptr == pair.data() + 2;
     if (is_pair) bytes += static_cast<char>(byte);
     text.remove_prefix(is_pair ? 2 : 1);
   }
