@@ -33,6 +33,7 @@ bench: build ## Time the pipelines beside their peers; ARGS go to the benchmark
 lint: ## Check formatting, and run clang-tidy, ruff and mypy
 	@scripts/setup.sh lint
 	$(CONFIGURE) dev
+	cmake --build --preset dev --target pixloom_python
 	scripts/lint.sh
 
 format: ## Format all C++ and Python

@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUNDLE = ROOT / "bundle"
-SOURCES = ["bench", "examples", "tests", "pyproject.toml", "LICENSE"]
+SOURCES = ["bench", "docs", "examples", "tests", "README.md", "LICENSE"]
 
 # Every Linux system has these, and PyTorch or Pillow in the same process must get the system's.
 SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|z))\.so")

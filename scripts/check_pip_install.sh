@@ -6,8 +6,8 @@ cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 .venv/bin/python -m venv "$scratch/venv"
-"$scratch/venv/bin/pip" install --quiet --no-compile . numpy \
-  --config-settings cmake.define.PIXLOOM_CUDA=OFF --config-settings build-dir="$scratch/build"
+PIXLOOM_CUDA=OFF "$scratch/venv/bin/pip" install --quiet --no-compile . \
+  --config-settings build-dir="$scratch/build"
 rm -rf "$scratch/build"
 
 cd "$scratch"

@@ -34,11 +34,11 @@ check() {
   "${@:2}" || failed+=("$1")
 }
 
-mapfile -t typed < <(sources '(./python|./bench|./scripts|./examples)/.*\.pyi?' | cut -d/ -f1 | uniq)
+mapfile -t typed < <(sources './(bench|scripts|examples)/.*\.py' | cut -d/ -f1 | uniq)
 check clang-format clang-format --dry-run --Werror "${cxx[@]}"
 check "ruff check" ruff check
 check "ruff format" ruff format --check
-check mypy mypy "${typed[@]}"
+check mypy mypy build/dev/python/pixloom "${typed[@]}"
 check clang-tidy tidy
 
 if ((${#failed[@]})); then
