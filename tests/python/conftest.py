@@ -1,0 +1,75 @@
+import os
+from pathlib import Path
+
+# Before JAX starts: it would otherwise take most of the GPU.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+# Streams that share a hardware queue cannot race, and the stream tests need them to.
+os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
+
+import hypothesis
+import pytest
+
+pytest.register_assert_rewrite("support")
+import support  # noqa: E402
+
+import pixloom as px  # noqa: E402
+
+hypothesis.settings.register_profile(
+    "pixloom",
+    max_examples=max(1, round(40 * float(os.environ.get("PIXLOOM_TEST_SCALE", "1")))),
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("pixloom")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sanitizer: small enough to run under compute-sanitizer")
+
+
+def pytest_collection_modifyitems(items):
+    # The marker selects GPU work, so it comes off the CPU's half of a test.
+    for item in items:
+        if hasattr(item, "callspec") and item.callspec.params.get("device") == "cpu":
+            item.own_markers = [mark for mark in item.own_markers if mark.name != "sanitizer"]
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if px.cuda_device_count() == 0:
+        support.missing("there is no GPU")
+    return "cuda:0"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(scope="session")
+def torch():
+    import torch
+
+    torch.set_num_threads(1)
+    return torch
+
+
+@pytest.fixture(scope="session")
+def cupy(gpu):
+    return support.optional("cupy")
+
+
+@pytest.fixture(scope="session")
+def jax():
+    return support.optional("jax")
+
+
+@pytest.fixture(scope="session")
+def photos():
+    folder = os.environ.get("PIXLOOM_TEST_IMAGES")
+    paths = sorted(Path(folder, "photos").glob("*.*")) if folder else []
+    if not paths:
+        support.missing("PIXLOOM_TEST_IMAGES names no folder with photos/")
+    return paths
