@@ -14,7 +14,7 @@
 
 namespace pixloom {
 
-void PrintTo(const Device& device, std::ostream* out);  // NOLINT(readability-identifier-naming)
+void PrintTo(const Device& device, std::ostream* out);
 
 namespace test {
 
@@ -66,7 +66,7 @@ testing::AssertionResult contains(const std::string& text, const std::string& pa
 
 /// The message of the `Kind` that `action` throws.
 template <class Kind>
-std::string message_of(const std::function<void()>& action) {
+std::string message_of(const auto& action) {
   try {
     action();
   } catch (const Kind& error) {

@@ -1,0 +1,182 @@
+// Bad input throws, names the cause, and leaves `out` alone.
+
+#include "support/support.hpp"
+
+// One test asks for more memory than there is, which AddressSanitizer would make fatal.
+extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
+  return "allocator_may_return_null=1";
+}
+
+namespace pixloom::test {
+namespace {
+
+const Resize to_8x6{.width = 8, .height = 6};
+
+TEST(BadSteps, AreRefusedWhenTheyAreAdded) {
+  const Pipeline p;
+  EXPECT_INVALID("resize: width = 0 is not between 1 and", p.resize({.width = 0, .height = 4}));
+  EXPECT_INVALID("height = 16777217", p.resize({.width = 1, .height = max_side + 1}));
+  EXPECT_INVALID("give width and height", p.resize({}));
+  EXPECT_INVALID("give width and height", p.resize({.width = 4, .shorter = 4}));
+  EXPECT_INVALID("max_size only goes with shorter", p.resize({.longer = 4, .max_size = 9}));
+  EXPECT_INVALID("pillow has no filter area; it has nearest",
+                 p.resize({.width = 4, .filter = Filter::area, .like = Like::pillow}));
+  EXPECT_INVALID("crop: height = 0", p.crop({.width = 4}));
+  EXPECT_INVALID("crop: x = -1", p.crop({.x = -1, .width = 4, .height = 4}));
+  EXPECT_INVALID("pad: left = -2", p.pad({.left = -2}));
+  EXPECT_INVALID("fill = nan", p.pad({.fill = NAN}));
+  EXPECT_INVALID("fill has 5 values", p.pad({.fill = {1, 2, 3, 4, 5}}));
+  EXPECT_INVALID("pad_to: give width and height, or multiple", p.pad_to({.width = 4}));
+  EXPECT_INVALID("box_format is required", p.crop_resize({.width = 4, .height = 4}));
+  EXPECT_INVALID("cannot convert to nv12", p.convert_color(Color::rgb, Color::nv12));
+  EXPECT_INVALID("only go with a YUV source",
+                 p.convert_color({.source = Color::bgr, .range = YuvRange::full}));
+  EXPECT_INVALID("std has a 0", p.normalize({.std = {1, 0, 1}}));
+  EXPECT_INVALID("dtype is uint8", p.normalize({.dtype = DType::uint8}));
+  EXPECT_INVALID("cast: dtype is float64", p.cast(DType::float64));
+  EXPECT_INVALID("\"WHC\" is not one of", p.to_layout("WHC"));
+  EXPECT_INVALID("unknown preset \"resnet\"", presets::by_name("resnet"));
+}
+
+TEST(BadSteps, APipelineHasLimits) {
+  Pipeline longest;
+  for (int i = 0; i < max_steps; ++i) longest = longest.flip(Direction::both);
+  EXPECT_TRUE(same(longest(noise({3, 3})), noise({3, 3})));
+  EXPECT_INVALID("at most 256 steps", longest.flip(Direction::both));
+  const Pipeline boxed =
+      Pipeline{}.crop_resize({.box_format = BoxFormat::xywh, .width = 4, .height = 4});
+  EXPECT_INVALID("only one", boxed.then(boxed));
+}
+
+TEST(Names, ParseInAnyCaseAndListTheValidOnes) {
+  for (const std::string_view name : names<DType>()) EXPECT_EQ(name_of(parse<DType>(name)), name);
+  EXPECT_EQ(parse<Color>("Nv12"), Color::nv12);
+  EXPECT_INVALID("constant, replicate", parse<Border>("mirror"));
+  EXPECT_INVALID("99", name_of(static_cast<Filter>(99)));
+  EXPECT_EQ(Device::parse("CUDA:3"), Device::cuda(3));
+  EXPECT_EQ(Device::parse("auto").is_cuda(), cuda_device_count() > 0);
+  for (const char* text : {"", "gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999"}) {
+    EXPECT_INVALID("use cpu, cuda, cuda:N or auto", Device::parse(text));
+  }
+  EXPECT_INVALID("reference", set_simd_target("MMX"));
+}
+
+TEST(AMissingGpu, IsADeviceErrorAndTheCpuStillWorks) {
+  const Device missing = Device::cuda(cuda_device_count());
+  const std::string message = missing.str() + " is not available: ";
+  const Tensor out = filled({6, 8, 3}, 7);
+  EXPECT_ERROR(DeviceError, message, noise({4, 4}).to(missing));
+  EXPECT_ERROR(DeviceError, message, Stream::create(missing));
+  EXPECT_ERROR(DeviceError, message, memory_stats(missing));
+  EXPECT_ERROR(DeviceError, message, wrap(out.data(), {.shape = {4}, .device = missing}));
+  EXPECT_ERROR(DeviceError, message,
+               resize(noise({9, 9, 3}), to_8x6, {.out = out, .device = missing}));
+  EXPECT_TRUE(same(resize(filled({9, 9, 3}, 7), to_8x6), out));
+}
+
+class BadCalls : public DeviceTest {
+ protected:
+  static Tensor image(Dims shape, DType dtype = DType::uint8) {
+    return noise(std::move(shape), 1, dtype).to(device());
+  }
+};
+PIXLOOM_ON_EACH_DEVICE(BadCalls);
+
+TEST_P(BadCalls, ARectangleThatLeavesALaterImageWritesNothing) {
+  const std::vector<Tensor> list{image({9, 700, 3}), image({9, 650, 3}), image({9, 660, 3}),
+                                 image({9, 640, 3})};
+  const Tensor out = filled({4, 5, 50, 3}, 7).to(device());
+  EXPECT_INVALID("crop: x + width = 650 exceeds the width 640 of image 3",
+                 crop(list, {.x = 600, .width = 50, .height = 5}, {.out = out}));
+  EXPECT_INVALID("crop: y + height = 10 exceeds the height 9 of image 0",
+                 crop(list, {.y = 5, .width = 50, .height = 5}, {.out = out}));
+  const Pipeline late =
+      Pipeline{}.resize({.height = 9}).resize({.height = 9}).center_crop({645, 5});
+  EXPECT_INVALID("center_crop: 645x5 exceeds the size 640x9 of image 3",
+                 late.resize({.width = 50, .height = 5})(list, {.out = out}));
+  EXPECT_TRUE(same(out, filled({4, 5, 50, 3}, 7)));
+}
+
+TEST_P(BadCalls, AnImageOfTheWrongKind) {
+  EXPECT_INVALID("resize: image 0 is 5x0", resize(image({0, 5, 3}), to_8x6));
+  EXPECT_INVALID("has 32 channels but 1 to 4 are allowed", resize(image({3, 32, 32}), to_8x6));
+  EXPECT_INVALID("must be HW, HWC, CHW", resize(image({5}), to_8x6));
+  EXPECT_INVALID("must be HW, HWC, CHW", resize(image({5, 5, 3}).permute("WHC"), to_8x6));
+  EXPECT_INVALID("the image is int32", resize(image({5, 5}, DType::int32), to_8x6));
+  EXPECT_INVALID("refers to nothing", resize(Tensor{}, to_8x6));
+  EXPECT_INVALID("item 1 of the list is a batch",
+                 resize({image({4, 4}), image({1, 4, 4, 1})}, to_8x6));
+  EXPECT_INVALID("is nv12; convert_color it",
+                 resize(image({6, 4}).with_color(Color::nv12), to_8x6));
+  EXPECT_INVALID("no side may exceed", resize(image({1, 4096}), {.height = 1 << 13}));
+  EXPECT_INVALID("pad_to: 4x4 is smaller", pad_to(image({5, 5}), {.width = 4, .height = 4}));
+}
+
+TEST_P(BadCalls, AWrongChannelCount) {
+  const Tensor rgba = image({4, 4, 4});
+  EXPECT_INVALID("bgr has 3 channels but image 0 has 4",
+                 convert_color(rgba, Color::bgr, Color::rgb));
+  EXPECT_INVALID("mean has 3 values but the image has 4", normalize(rgba, {.mean = {1, 2, 3}}));
+  EXPECT_INVALID("fill has 2 values", pad(rgba, {.top = 1, .fill = {1, 2}}));
+  EXPECT_INVALID("HW has room for 1 channel", to_layout(rgba, "HW"));
+  EXPECT_INVALID("2 channels and no color tag", convert_color(image({4, 4, 2}), {}));
+  EXPECT_INVALID("even width", convert_color(image({6, 5}), Color::nv12, Color::rgb));
+  EXPECT_INVALID("3 rows for every 2", convert_color(image({7, 4}), Color::i420, Color::rgb));
+  EXPECT_INVALID("must be uint8",
+                 convert_color(image({6, 4}, DType::uint16), Color::nv12, Color::rgb));
+}
+
+TEST_P(BadCalls, AnOutThatDoesNotFit) {
+  const Tensor in = image({9, 9, 3});
+  const Tensor out = filled({2, 6, 8, 3}, 7).to(device());
+  EXPECT_INVALID("out is (2, 6, 8, 3) uint8 but the result is (6, 8, 3) uint8",
+                 resize(in, to_8x6, {.out = out}));
+  EXPECT_INVALID("but the result is (6, 8, 3) float32",
+                 Pipeline{}.resize(to_8x6).normalize()(in, {.out = out[0]}));
+  EXPECT_INVALID("out is a list", resize(in, to_8x6, {.out = std::vector{out[0]}}));
+  EXPECT_INVALID("out has 1 tensors for 2 images",
+                 resize({in, in}, to_8x6, {.out = std::vector{out[0]}}));
+  EXPECT_INVALID("out is one tensor", flip({out[0].clone(), in}, Direction::both, {.out = out}));
+  EXPECT_INVALID("not an Image", resize(in, to_8x6, {.out = Image::empty(Color::rgb, 8, 6)}));
+  EXPECT_TRUE(same(out, filled({2, 6, 8, 3}, 7)));
+}
+
+TEST_P(BadCalls, AnOutThatOverlaps) {
+  const Tensor canvas = image({6, 20, 3});
+  const Tensor left = canvas.region({0, 0, 8, 6});
+  const Tensor middle = canvas.region({7, 0, 8, 6});
+  const Tensor other = image({6, 8, 3});
+  EXPECT_INVALID("flip: out overlaps the input", flip(left, Direction::both, {.out = left}));
+  EXPECT_INVALID("out overlaps the input", flip(left, Direction::both, {.out = middle}));
+  EXPECT_INVALID("out overlaps the input",
+                 flip({other, left}, Direction::both, {.out = std::vector{middle, other.clone()}}));
+  EXPECT_INVALID("out overlaps another tensor of out",
+                 flip({other, other}, Direction::both, {.out = std::vector{left, middle}}));
+  EXPECT_TRUE(same(canvas, image({6, 20, 3})));
+  EXPECT_TRUE(same(flip(left, Direction::both, {.out = canvas.region({8, 0, 8, 6})}),
+                   flip(left, Direction::both)));
+}
+
+TEST_P(BadCalls, BoxesThatAreMissingOrMisshapen) {
+  const CropResize how{.box_format = BoxFormat::xywh, .width = 4, .height = 4};
+  const Tensor in = image({9, 9, 3});
+  const Tensor boxes = boxes_of({{0, 0, 4, 4}});
+  EXPECT_INVALID("the call needs boxes", Pipeline{}.crop_resize(how)(in));
+  EXPECT_INVALID("no step is crop_resize", Pipeline{}.resize(to_8x6)(in, boxes));
+  EXPECT_INVALID("(3, 5) but must be (N, 4)", crop_resize(in, image({3, 5}), how));
+  EXPECT_INVALID("not a batch of 2", crop_resize(image({2, 9, 9, 3}), boxes, how));
+  EXPECT_INVALID("not a list", crop_resize(std::vector{in}, boxes, how));
+}
+
+TEST_P(BadCalls, MoreMemoryThanThereIsLeavesTheLibraryWorking) {
+  const Tensor in = image({9, 9, 3});
+  const Pipeline huge = Pipeline{}.resize({.width = max_side, .height = max_side});
+  EXPECT_ERROR(OutOfMemory, "cannot allocate 844424930131968 bytes", huge(in));
+  const Tensor out = filled({6, 8, 3}, 7).to(device());
+  EXPECT_ERROR(OutOfMemory, device().str(), huge.resize(to_8x6)(in, {.out = out}));
+  EXPECT_TRUE(same(out, filled({6, 8, 3}, 7)));
+  EXPECT_TRUE(same(resize(in, to_8x6), resize(noise({9, 9, 3}), to_8x6)));
+}
+
+}  // namespace
+}  // namespace pixloom::test
