@@ -153,6 +153,8 @@ void copy(const Tensor& source, const Tensor& target, const Stream& stream) {
     return;
   }
   core::Work work(device, stream);
+  require(!work.queue().capturing || source.device() == target.device(),
+          "copy: a CUDA graph can only capture a copy within one GPU, not to or from the host");
   work.use(source, Access::read);
   work.use(target, Access::write);
   if (device.is_cpu()) {

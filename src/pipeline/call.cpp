@@ -200,11 +200,12 @@ std::vector<Tensor> Call::execute() {
                              : std::visit([](const auto& one) { return Images(one); }, moved[0]);
     return Call(plans_, local, boxes_ ? &boxes_ : nullptr, run_).execute();
   }
-  if (boxes_) boxes_ = boxes_.to(device_, run_.stream);
   core::Work work(device_, run_.stream);
-  require(!work.queue().capturing || (first_.device.is_cuda() && output_->is_on(device_)),
-          plans_.name(),
-          ": a CUDA graph can only capture calls whose input and out are on the GPU");
+  const bool all_on_gpu =
+      first_.device.is_cuda() && output_->is_on(device_) && (!boxes_ || boxes_.device().is_cuda());
+  require(!work.queue().capturing || all_on_gpu, plans_.name(),
+          ": a CUDA graph can only capture calls whose input, boxes and out are on the GPU");
+  if (boxes_) boxes_ = boxes_.to(device_, run_.stream);
   for (const Images::Item& item : images_.items()) {
     for (const Tensor& tensor : tensors_of(item)) work.use(tensor, Access::read);
   }

@@ -199,5 +199,20 @@ TEST_F(Capture, AGraphReplaysOnNewPixelsAndKeepsItsIntermediates) {
   EXPECT_EQ(memory_stats().used, 4096 + 256 + 2 * 1024);
 }
 
+TEST_F(Capture, RefusesHostMemoryAndLeavesTheGraphEmpty) {
+  const Stream stream = Stream::create();
+  const Tensor input = picture(first);
+  const char* reason = "a CUDA graph can only capture";
+  gpu.begin_capture(stream);
+  EXPECT_INVALID(reason, flip(picture(), both, {.device = first, .stream = stream}));
+  EXPECT_INVALID(reason, flip(input, both, {.out = picture(), .stream = stream}));
+  EXPECT_INVALID(reason, crop_resize(input, boxes_of({{0, 0, 4, 4}}), {BoxFormat::xywh, 4, 4},
+                                     {.stream = stream}));
+  EXPECT_INVALID(reason, copy(picture(), input, stream));
+  EXPECT_INVALID(reason, input.to(Device::cpu(), stream));
+  EXPECT_TRUE(gpu.end_capture(stream).empty());
+  EXPECT_EQ(memory_stats().used, 4096);
+}
+
 }  // namespace
 }  // namespace pixloom::test
