@@ -14,6 +14,10 @@ bool alike(const Outcome& a, const Outcome& b) {
          a.format->channels == b.format->channels && a.format->order == b.format->order;
 }
 
+bool is_blue_first(const Format& format) {
+  return format.color == Color::bgr || format.color == Color::bgra;
+}
+
 std::pair<std::intptr_t, std::intptr_t> bytes_of(const Tensor& tensor) {
   const core::TensorData& data = tensor.internal();
   const core::Extent extent = core::extent_of(data.shape, data.strides, data.dtype);
@@ -33,6 +37,8 @@ Output::Output(const char* op, std::vector<Outcome> outcomes, std::optional<std:
     const Outcome& first = outcomes_[0];
     const Outcome& other = outcomes_[i];
     if (other.format->color != shared_color_) shared_color_.reset();
+    // One tensor has one tag, and without its tag a BGR image would pass for RGB.
+    if (!out && is_blue_first(*first.format) != is_blue_first(*other.format)) count_.reset();
     if (alike(first, other)) continue;
     if (out && !out.is_list()) {
       core::fail(op, ": out is one tensor, but the result of image ", i, " is ",

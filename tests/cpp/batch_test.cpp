@@ -84,6 +84,14 @@ TEST_P(Batches, OfDifferentSizesDoNotStackButFeedTheNextCall) {
   EXPECT_TRUE(same(flip(batch, Direction::both)[1], noise({6, 5, 3})));
 }
 
+TEST_P(Batches, KeepEachImagesChannelOrder) {
+  const Tensor image = noise({6, 8, 3}).to(device());
+  const Batch batch = resize({image, image.with_color(Color::bgr)}, to_8x6);
+  EXPECT_EQ(batch[1].color(), Color::bgr);
+  EXPECT_TRUE(same(convert_color(batch, to_rgb)[1], image.slice(2, 2, 3, -1)));
+  EXPECT_EQ(batch.tensor().shape(), (Dims{2, 6, 8, 3}));
+}
+
 TEST_P(Batches, WriteToAListOfOuts) {
   const std::vector<Tensor> out{filled({6, 8, 3}, 0).to(device()),
                                 filled({6, 8, 3}, 0).to(device())};
