@@ -113,6 +113,7 @@ void Tensor::record(const Stream& stream) const {
   if (memory() == Memory::host) return;
   const core::Queue queue = core::open_queue(stream_device(*this, stream), stream);
   if (queue.capturing) return;
+  core::release_finished();  // a loop may record and drop tensors without ever running an operator
   internal().storage->note(std::make_shared<const core::Fence>(queue), Access::write);
 }
 

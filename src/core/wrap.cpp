@@ -69,7 +69,10 @@ Tensor wrap(void* data, Foreign what) {
   if (what.stream && location.memory != Memory::host) {
     const Device device = location.device.is_cuda() ? location.device : Device::cuda();
     const core::Queue queue = core::open_queue(device, what.stream);
-    if (!queue.capturing) filled = std::make_shared<const core::Fence>(queue);
+    if (!queue.capturing) {
+      core::release_finished();  // a loop may wrap and drop frames without ever running an operator
+      filled = std::make_shared<const core::Fence>(queue);
+    }
   }
 
   // From here on nothing fails, so `release` runs if and only if the call returns.
