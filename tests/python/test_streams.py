@@ -96,7 +96,7 @@ def fw(request, gpu, torch):
 
 
 def races(scenario):
-    """`scenario(ordered, cycles)` returns the values seen: 7 is right, and the control's are not."""
+    """`scenario(ordered, cycles)` returns what was read: 7, but not in the control."""
     # Loading a kernel or growing a pool may wait for the whole GPU, which would hide the race.
     for ordered in (True, False):
         scenario(ordered, 1)
