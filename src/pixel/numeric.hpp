@@ -99,9 +99,15 @@ PIXLOOM_HD float from_half(std::uint16_t half) {
 }
 
 PIXLOOM_HD std::uint16_t to_bfloat(float value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  std::uint16_t rounded;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(rounded) : "f"(value));
+  return rounded;
+#else
   const auto bits = bits_as<std::uint32_t>(value);
   if ((bits & 0x7fffffff) > 0x7f800000) return 0x7fff;
   return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+#endif
 }
 
 PIXLOOM_HD float from_bfloat(std::uint16_t bits) {
@@ -159,17 +165,21 @@ PIXLOOM_HD float load(DType dtype, const std::uint8_t* address) {
   return dtype == DType::uint16 ? static_cast<float>(bits) : static_cast<std::int16_t>(bits);
 }
 
-/// An integer `dtype` must be able to hold `value`.
+/// The bits of `value` as `dtype`, in the low end. An integer `dtype` must be able to hold it.
+PIXLOOM_HD std::uint32_t bits_of(DType dtype, float value) {
+  if (dtype == DType::float32) return bits_as<std::uint32_t>(value);
+  if (dtype == DType::float16) return to_half(value);
+  return dtype == DType::bfloat16 ? to_bfloat(value) : static_cast<int>(value);
+}
+
 PIXLOOM_HD void store(DType dtype, std::uint8_t* address, float value) {
+  const std::uint32_t bits = bits_of(dtype, value);
   if (dtype == DType::float32) {
-    write(address, value);
+    write(address, bits);
   } else if (size_of(dtype) == 1) {
-    *address = static_cast<std::uint8_t>(static_cast<int>(value));
+    *address = static_cast<std::uint8_t>(bits);
   } else {
-    write(address, dtype == DType::float16 ? to_half(value)
-                   : dtype == DType::bfloat16
-                       ? to_bfloat(value)
-                       : static_cast<std::uint16_t>(static_cast<int>(value)));
+    write(address, static_cast<std::uint16_t>(bits));
   }
 }
 

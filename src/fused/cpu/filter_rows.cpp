@@ -41,6 +41,7 @@ struct Cursor {
   const std::uint8_t* data;
   int steps;
   int shift;
+  bool roomy;
 };
 
 // The next vector of sums for each of C planes, which share the loading of the table.
@@ -52,19 +53,33 @@ HWY_INLINE void weigh_blocks(Cursor& at, const Row* from, VI32 (&sums)[C]) {
   VI32 parts[C][Parts];
   HWY_UNROLL(6)
   for (int i = 0; i < C * Parts; ++i) parts[i / Parts][i % Parts] = hn::Zero(di);
-  HWY_UNROLL(2)
-  for (std::ptrdiff_t step = 0; step < (Steps > 0 ? Steps : at.steps);
-       ++step, at.data += Parts * vector_bytes) {
-    HWY_UNROLL(3)
-    for (int c = 0; c < C; ++c) {
-      const auto window = load_blocks(d8, from[c] + step * 2 * Spread, at.starts);
-      const VI16 inputs = hn::BitCast(d16, hn::TableLookupBytesOr0(window, shuffle));
-      HWY_UNROLL(2)
-      for (int p = 0; p < Parts; ++p) {
-        const VI16 weights = hn::Load(d16, as<std::int16_t>(at.data + p * vector_bytes));
-        parts[c][p] = hn::Add(parts[c][p], dot_pairs(inputs, weights));
+  const auto add_step = [&](int c, auto window, auto order, const std::uint8_t* weights) HWY_ATTR {
+    const VI16 inputs = hn::BitCast(d16, hn::TableLookupBytesOr0(window, order));
+    HWY_UNROLL(2)
+    for (int p = 0; p < Parts; ++p) {
+      parts[c][p] =
+          hn::Add(parts[c][p],
+                  dot_pairs(inputs, hn::Load(d16, as<std::int16_t>(weights + p * vector_bytes))));
+    }
+  };
+  constexpr size_t step_bytes = Parts * vector_bytes;
+  const std::ptrdiff_t steps = Steps > 0 ? Steps : at.steps;
+  std::ptrdiff_t step = 0;
+  if (Steps == 2 || (Steps == 0 && at.roomy)) {
+    const auto further = hn::Add(shuffle, hn::Set(d8, 2 * Spread));
+    for (; step + 1 < steps; step += 2, at.data += 2 * step_bytes) {
+      HWY_UNROLL(3)
+      for (int c = 0; c < C; ++c) {
+        const auto window = load_blocks(d8, from[c] + step * 2 * Spread, at.starts);
+        add_step(c, window, shuffle, at.data);
+        add_step(c, window, further, at.data + step_bytes);
       }
     }
+  }
+  for (; step < steps; ++step, at.data += step_bytes) {
+    HWY_UNROLL(3)
+    for (int c = 0; c < C; ++c)
+      add_step(c, load_blocks(d8, from[c] + step * 2 * Spread, at.starts), shuffle, at.data);
   }
   at.starts += lanes / 4;
   HWY_UNROLL(3)
@@ -89,14 +104,18 @@ HWY_INLINE void weigh_outputs(Cursor& at, const Row* from, VI32 (&sums)[C]) {
 }
 
 template <int Spread, int Parts, int Steps, int C>
-void weigh_planes(const Packed& table, Sampler sampler, const Row* sources, const Row* targets) {
+void weigh_planes(const Packed& table, Sampler sampler, const Row* sources, const Row* targets,
+                  Upcoming upcoming) {
   Row from[C];
   Row to[C];
   std::copy_n(sources, C, from);
   std::copy_n(targets, C, to);
-  Cursor at{table.starts.data(), table.data.get(), table.steps, table.shift};
+  Cursor at{table.starts.data(), table.data.get(), table.steps, table.shift, table.roomy};
   const size_t count = table.vectors * lanes;
+  const size_t lines = (upcoming.bytes / 64 + table.vectors) / table.vectors;
   for (size_t i = 0; i < count; i += lanes) {
+    for (size_t line = 0; line < lines; ++line, upcoming.data += 64)
+      __builtin_prefetch(upcoming.data, 0, 2);
     VI32 sums[C];
     weigh_outputs<Spread, Spread, Parts, Steps>(at, from, sums);
     if (Parts == 1 && sampler == Sampler::linear) {
@@ -123,20 +142,16 @@ auto weigher_for(const Packed& table) {
   if (table.spread == 4) return weigh_planes<4, Parts, 0, C>;
   if (table.spread == 2) return weigh_planes<2, Parts, 0, C>;
   if (table.steps == 1) return weigh_planes<1, Parts, 1, C>;
-  return table.steps == 2 ? weigh_planes<1, Parts, 2, C> : weigh_planes<1, Parts, 0, C>;
+  return table.steps == 2 && table.roomy ? weigh_planes<1, Parts, 2, C>
+                                         : weigh_planes<1, Parts, 0, C>;
 }
 
 void bytes_along_x(const Packed& table, Sampler sampler, const Planes& from, int channels,
-                   const Planes& to) {
-  int c = 0;
-  if (channels >= 3) {
-    (table.parts == 1 ? weigher_for<1, 3>(table) : weigher_for<2, 3>(table))(table, sampler, from.v,
-                                                                             to.v);
-    c = 3;
-  }
-  for (; c < channels; ++c) {
-    (table.parts == 1 ? weigher_for<1, 1>(table) : weigher_for<2, 1>(table))(table, sampler,
-                                                                             &from[c], &to[c]);
+                   const Planes& to, Upcoming upcoming) {
+  const auto three = table.parts == 1 ? weigher_for<1, 3>(table) : weigher_for<2, 3>(table);
+  const auto one = table.parts == 1 ? weigher_for<1, 1>(table) : weigher_for<2, 1>(table);
+  for (int c = 0; c < channels; c += channels - c >= 3 ? 3 : 1) {
+    (channels - c >= 3 ? three : one)(table, sampler, &from[c], &to[c], upcoming);
   }
 }
 

@@ -76,7 +76,8 @@ int64_t pack_bytes(const Entries& entries, int taps, int lanes, Packed& packed) 
   const int64_t record = vector_bytes * (1 + packed.steps * packed.parts);
   const int64_t bytes = allocate(packed, record * packed.vectors * spread);
   for (int64_t block = 0; block < int64_t{packed.vectors} * spread * blocks; ++block) {
-    const int start = firsts(entries, block * per_block, per_block).begin;
+    const auto [start, last] = firsts(entries, block * per_block, per_block);
+    packed.roomy = packed.roomy && last - start + 4 * spread <= block_bytes;
     packed.starts.push_back(start - packed.inputs.begin);
     std::uint8_t* shuffle = &packed.data[block / blocks * record + block % blocks * block_bytes];
     for (int64_t lane = 0; lane < 8; ++lane) {

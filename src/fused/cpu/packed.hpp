@@ -21,6 +21,8 @@ struct Packed {
   int vectors = 0;
   int steps = 0;
   int spread = 1;
+  /// Whether every window also holds the inputs of the step after its own.
+  bool roomy = true;
   /// A weight is its first part shifted left by `shift`, plus its second if it has two.
   int parts = 1;
   int shift = 0;

@@ -15,6 +15,13 @@ inline constexpr std::size_t slack = 512;
 using Row = std::uint8_t*;
 using Planes = Channels<Row>;
 
+/// Memory that will be read next. Fetching it during the arithmetic on this row hides its latency,
+/// which the processor's own prefetcher cannot do for rows that are cropped or skipped.
+struct Upcoming {
+  const std::uint8_t* data = nullptr;
+  std::size_t bytes = 0;
+};
+
 /// Moving elements of 1, 2 or 4 bytes.
 struct MoveKernels {
   /// From `channels` interleaved in the caller's memory.
@@ -54,7 +61,7 @@ struct FilterKernels {
   /// The 32-bit lanes of a vector.
   int lanes;
   void (*bytes_along_x)(const Packed& table, Sampler sampler, const Planes& from, int channels,
-                        const Planes& to);
+                        const Planes& to, Upcoming upcoming);
   void (*floats_along_x)(const Packed& table, const float* from, float* to);
   /// `cell_scale` is `block_scale`.
   void (*along_y)(Sampler sampler, const int* entry, const Row* rows, float cell_scale,

@@ -115,6 +115,13 @@ void SourceRows::apply_view(const Planes& from) {
   }
 }
 
+Upcoming SourceRows::memory_of(int y) const {
+  const Read& read = reads_[0];
+  const std::size_t pixel = static_cast<std::size_t>(read.channels) * size_of(pass_.source_type);
+  if (!job_.y.view.holds(y)) return {raw_[0], 0};
+  return {read.plane.at(read.first, job_.y.view.inner(y)), read.count * pixel};
+}
+
 Planes SourceRows::get(int y) {
   const int row = job_.y.view.shown(pass_.border, y);
   if (row < 0 || read_.size() == 0) {

@@ -15,6 +15,8 @@ class SourceRows {
   /// Input row `y` of the sampler, in the sample type. The caller may change it; channels do not
   /// share memory.
   Planes get(int y);
+  /// The main part of what `get(y)` would read. Any `y` will do.
+  Upcoming memory_of(int y) const;
 
  private:
   // Pixels of several interleaved `channels`, or one channel at any stride.

@@ -38,8 +38,14 @@ class Resampler {
   Planes get(int y) {
     const int* entry = job_.y.entry(y);
     const bool is_pair = job_.sampler == Sampler::linear;
-    for (int tap = 0; tap < (is_pair ? 2 : entry[1]); ++tap)
-      taps_[tap] = input(is_pair ? entry[tap] : entry[0] + tap);
+    const int step = job_.y.place.step;
+    const int* following = job_.y.entry(pixel::clamp(y + step, 0, job_.y.table.out - 1));
+    if (is_pair) {
+      taps_[0] = input(entry[0], entry[1]);
+      taps_[1] = input(entry[1], following[following[0] == entry[1] ? 1 : 0]);
+    }
+    for (int tap = 0; !is_pair && tap < entry[1]; ++tap)
+      taps_[tap] = input(entry[0] + tap, entry[0] + tap + 1);
     filters_.along_y(job_.sampler, entry, taps_.data(), cell_scale_, count_, result_);
     if (narrowed_ != nullptr) pixels_.narrow(floats(result_), pass_.sample_type, count_, narrowed_);
     const Planes rows =
@@ -66,8 +72,8 @@ class Resampler {
     for (int c = 0; job_.premultiplies && c < alpha; ++c) kernel(rows[alpha], count, rows[c]);
   }
 
-  // Input row `y`, filtered along x.
-  Row input(int y) {
+  // Input row `y`, filtered along x. Row `next` is likely to follow.
+  Row input(int y, int next) {
     Slot& slot = ring_[static_cast<unsigned>(y) % static_cast<unsigned>(ring_.size())];
     if (slot.y == y) return slot.row;
     slot.y = y;
@@ -75,7 +81,8 @@ class Resampler {
     const Planes to = planes(slot.row, size_);
     if (job_.sampler != Sampler::real) {
       weigh_by_alpha(pixels_.premultiply, from, table_->inputs.size());
-      filters_.bytes_along_x(*table_, job_.sampler, from, pass_.sample_channels, to);
+      filters_.bytes_along_x(*table_, job_.sampler, from, pass_.sample_channels, to,
+                             source_.memory_of(next));
       return slot.row;
     }
     for (int c = 0; c < pass_.sample_channels; ++c) {

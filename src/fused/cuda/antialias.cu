@@ -45,10 +45,16 @@ __device__ __forceinline__ Weights split(const int* entry, int first, int count,
 }
 
 struct Sum {
-  unsigned low = 1 << 21;
-  unsigned middle = 0;
-  int high = 0;
+  // No default values: nvcc 13.0 applies them only to the first row of an array of arrays.
+  unsigned low;
+  unsigned middle;
+  int high;
 
+  template <int N>
+  __device__ __forceinline__ static void start(Sum (&sums)[N]) {
+#pragma unroll
+    for (Sum& sum : sums) sum = {1 << 21, 0, 0};
+  }
   __device__ __forceinline__ void add(unsigned quad, const Weights& weights) {
     low = __dp4a(quad, weights.low, low);
     middle = __dp4a(quad, weights.middle, middle);
@@ -82,7 +88,8 @@ __device__ __forceinline__ void separate(unsigned (&w)[C]) {
   }
 }
 
-// Filters one column of the source along x. With `Short`, all its taps are in one quad.
+// Filters one column of the source along x. With `Short`, all its taps are in one quad, and those
+// along y in two.
 template <int C, bool Short>
 class Column {
  public:
@@ -114,50 +121,51 @@ class Column {
     row_ = static_cast<int>(plane.row) * job.y.view.step;
   }
 
-  // The results for input rows `row` to `row + 3`, as a quad for each channel.
-  __device__ __forceinline__ void filter(int row, unsigned (&result)[C]) const {
-    const unsigned* words[4];
-    unsigned shift[4];
-    unsigned carry[4];
-    Sum sums[4][C];
+  // Starts loading input rows `row` to `row + 3`.
+  __device__ __forceinline__ void request(int row) {
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
-      const std::uint8_t* at = top_ + static_cast<std::int64_t>(min(row + r, last_row_)) * row_;
-      words[r] = word_of(at);
-      shift[r] = low_bits(at) % 4 * 8;
-      carry[r] = __ldg(words[r]);
+      const std::uint8_t* at = stepped(top_, min(row + r, last_row_), row_);
+      rows_[r].next = word_of(at) + 1;
+      rows_[r].shift = low_bits(at) * 8;
+      rows_[r].words[C] = __ldg(word_of(at));
     }
-    const auto add_quad = [&](const Weights& weights, bool is_last) {
-      unsigned next[4][C];
+    load_quad(quads_ == 1);
+  }
+
+  // The results for the requested rows, as a quad for each channel. Requests those at `next_row`,
+  // if it is not negative, which then arrive during the work along y.
+  __device__ __forceinline__ void filter(int next_row, unsigned (&result)[C]) {
+    Sum sums[4][C];
+#pragma unroll
+    for (auto& row : sums) Sum::start(row);
+    const auto add_quad = [&](const Weights& weights, auto load_next) {
+      unsigned quads[4][C];
 #pragma unroll
       for (int r = 0; r < 4; ++r) {
 #pragma unroll
         for (int k = 0; k < C; ++k) {
-          // The word after an aligned last quad may not be the image's.
-          next[r][k] = is_last && k == C - 1 && shift[r] == 0 ? 0 : __ldg(words[r] + k + 1);
+          quads[r][k] = __funnelshift_r(rows_[r].words[k], rows_[r].words[k + 1], rows_[r].shift);
         }
-        words[r] += C;
       }
+      load_next();
 #pragma unroll
       for (int r = 0; r < 4; ++r) {
-        unsigned quad[C];
+        separate(quads[r]);
 #pragma unroll
-        for (int k = 0; k < C; ++k) {
-          quad[k] = __funnelshift_r(carry[r], next[r][k], shift[r]);
-          carry[r] = next[r][k];
-        }
-        separate(quad);
-#pragma unroll
-        for (int c = 0; c < C; ++c) sums[r][c].add(quad[c], weights);
+        for (int c = 0; c < C; ++c) sums[r][c].add(quads[r][c], weights);
       }
     };
     if constexpr (!Short) {
-#pragma unroll 2
+#pragma unroll 1
       for (int q = 0; q < quads_ - 1; ++q) {
-        add_quad({store_[(3 * q) * 32], store_[(3 * q + 1) * 32], store_[(3 * q + 2) * 32]}, false);
+        add_quad({store_[(3 * q) * 32], store_[(3 * q + 1) * 32], store_[(3 * q + 2) * 32]},
+                 [&] { load_quad(q == quads_ - 2); });
       }
     }
-    add_quad(only_, true);
+    add_quad(only_, [&] {
+      if (next_row >= 0) request(next_row);
+    });
 #pragma unroll
     for (int c = 0; c < C; ++c) {
       result[c] = pack_clamped(sums[0][c].value(), sums[1][c].value(),
@@ -166,6 +174,27 @@ class Column {
   }
 
  private:
+  // The words that hold a row's current quad, from bit `shift` of the first.
+  struct Row {
+    unsigned words[C + 1];
+    unsigned shift;
+    const unsigned* next;
+  };
+
+  __device__ __forceinline__ void load_quad(bool is_last) {
+#pragma unroll
+    for (Row& row : rows_) {
+      row.words[0] = row.words[C];
+#pragma unroll
+      for (int k = 1; k <= C; ++k) {
+        // The word after an aligned last quad may not be the image's.
+        if (k < C || !is_last || row.shift % 32 != 0) row.words[k] = __ldg(row.next + k - 1);
+      }
+      row.next += C;
+    }
+  }
+
+  Row rows_[4];
   const unsigned* store_;
   int quads_;
   int last_row_;
@@ -175,7 +204,7 @@ class Column {
 };
 
 template <int C, bool Short>
-__global__ void __launch_bounds__(128)
+__global__ void __launch_bounds__(128, Short ? 6 : 4)
     antialias_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch,
                      const Room room) {
   extern __shared__ uint4 shared[];
@@ -184,66 +213,87 @@ __global__ void __launch_bounds__(128)
   const Tile tile(batch, blockIdx.x * (blockDim.x / 32) + warp);
   if (!tile.exists) return;
   const Job& job = tile.job;
-  const int x = tile.x + lane;
-  const Writer writer(pass, batch, tile, x);
-  const Shown shown(tile);
-  shown.fill_rest(tile, writer);
-  if (shown.rows() <= 0) return;
+  const Writer writer(pass, batch, tile);
+  writer.fill_rest(tile);
+  const int count = writer.end - writer.begin;
+  if (count <= 0) return;
+  const int down = Short ? 2 : room.down;
+  const int ring_mask = Short ? 3 : room.ring - 1;
 
-  // For each output row, its quads' weights; the fourth word of the first has where they start,
-  // and that of the second where they end.
+  // For each output row, its quads' weights. The fourth word of the first says at which quad they
+  // start, and that of the second where they end.
   uint4* row_weights = shared + warp * (room.words / 4);
-  unsigned* ring = reinterpret_cast<unsigned*>(row_weights + batch.tile_height * room.down) + lane;
+  unsigned* ring = reinterpret_cast<unsigned*>(row_weights + batch.tile_height * down) + lane;
 
   // Outputs are taken in the source's order, which under a flip is from the bottom up.
   const int step = job.y.place.step;
-  const int first_y = step > 0 ? shown.y_begin : shown.y_end - 1;
+  const int first_y = step > 0 ? writer.begin : writer.end - 1;
   const int first_output = job.y.place.inner(first_y);
-  int next = INT32_MAX;  // the next quad of rows to filter
-  for (int i = lane; i < shown.rows() * room.down; i += 32) {
-    const int* entry = job.y.entry(first_output + i / room.down);
+  int next = INT32_MAX;  // the quads of input rows that are still to be filtered
+  int last = 0;
+  for (int i = lane; i < count * down; i += 32) {
+    const int* entry = job.y.entry(first_output + i / down);
     const int first = __ldg(entry);
-    const int count = __ldg(entry + 1);
-    const int q = i % room.down;
-    const Weights weights = split(entry, first, count, (first / 4 + q) * 4, 1);
+    const int taps = __ldg(entry + 1);
+    const int q = i % down;
+    const Weights weights = split(entry, first, taps, (first / 4 + q) * 4, 1);
     row_weights[i] = {weights.low, weights.middle, weights.high,
-                      static_cast<unsigned>(q == 0 ? first / 4 : (first + count + 3) / 4)};
+                      static_cast<unsigned>(q == 0 ? first / 4 : (first + taps + 3) / 4)};
     next = min(next, first / 4);
+    last = max(last, (first + taps - 1) / 4);
   }
-  for (int apart = 16; apart > 0; apart /= 2)
+  for (int apart = 16; apart > 0; apart /= 2) {
     next = min(next, __shfl_xor_sync(whole_warp, next, apart));
+    last = max(last, __shfl_xor_sync(whole_warp, last, apart));
+  }
   __syncwarp();
 
-  const Column<C, Short> column(job, tile.image * batch.source_step, shown.column(job, x),
-                                ring + room.ring * C * 32);
-  const unsigned is_shown = job.x.place.holds(x) ? 1 : 0;
-  for (int i = 0; i < shown.rows(); ++i, row_weights += room.down) {
-    const int begin = row_weights[0].w;
-    const int end = row_weights[1].w;
-    for (; next < end; ++next) {
-      unsigned quads[C];
-      column.filter(4 * next, quads);
+  Column<C, Short> column(job, tile.image * batch.source_step, writer.column,
+                          ring + (ring_mask + 1) * C * 32);
+  column.request(4 * next);
+  for (int group = 0; group < count; group += rows_at_once) {
+    int rows[rows_at_once];
+    Pixels pixels = {};
 #pragma unroll
-      for (int c = 0; c < C; ++c) ring[((next & (room.ring - 1)) * C + c) * 32] = quads[c];
-    }
-    Sum sums[max_channels];
+    for (int i = 0; i < rows_at_once; ++i) rows[i] = first_y + min(group + i, count - 1) * step;
+#pragma unroll(Short ? rows_at_once : 1)
+    for (int i = 0; i < rows_at_once; ++i) {
+      const uint4* weights = row_weights + min(group + i, count - 1) * down;
+      const uint4 leading[2] = {weights[0], weights[1]};
+      const int begin = leading[0].w;
+      const int end = leading[1].w;
 #pragma unroll 1
-    for (int q = begin; q < end; ++q) {
-      const uint4 weights = row_weights[q - begin];
+      for (; next < end; ++next) {
+        unsigned quads[C];
+        column.filter(next < last ? 4 * next + 4 : -1, quads);
 #pragma unroll
-      for (int c = 0; c < C; ++c) {
-        sums[c].add(ring[((q & (room.ring - 1)) * C + c) * 32], {weights.x, weights.y, weights.z});
+        for (int c = 0; c < C; ++c) ring[((next & ring_mask) * C + c) * 32] = quads[c];
       }
+      Sum sums[max_channels];
+      Sum::start(sums);
+      const auto add_quad = [&](int q, const uint4& w) {
+#pragma unroll
+        for (int c = 0; c < C; ++c)
+          sums[c].add(ring[((q & ring_mask) * C + c) * 32], {w.x, w.y, w.z});
+      };
+      // A second quad that the row does not have has weights of 0.
+      add_quad(begin, leading[0]);
+      add_quad(begin + 1, leading[1]);
+#pragma unroll 2
+      for (int q = 2; !Short && q < end - begin; ++q) add_quad(begin + q, weights[q]);
+#pragma unroll
+      for (int k = 1; k < rows_at_once; ++k) pixels[k - 1] = pixels[k];
+      pixels[rows_at_once - 1] = pack_clamped(sums[0].value(), sums[1].value(),
+                                              pack_clamped(sums[2].value(), sums[3].value()));
     }
-    const unsigned pixel[1] = {pack_clamped(sums[0].value(), sums[1].value(),
-                                            pack_clamped(sums[2].value(), sums[3].value()))};
-    writer.write(first_y + i * step, 1, pixel, is_shown);
+    writer.write(rows, pixels);
   }
 }
 
 template <int C>
 auto kernel_for(const Room& room) {
-  return room.across == 1 ? antialias_kernel<C, true> : antialias_kernel<C, false>;
+  return room.across == 1 && room.down == 2 ? antialias_kernel<C, true>
+                                            : antialias_kernel<C, false>;
 }
 
 }  // namespace
@@ -256,10 +306,10 @@ bool launch_antialias(const Pass& pass, Batch& batch, const Survey& survey, cuda
       room.down > 512)
     return false;
   room.ring = static_cast<int>(std::bit_ceil(room.down + 1U));
-  const int rows =
-      survey.rows_per_warp(batch.images, 4, pixel::clamp(256 / room.down, 4, tuning("AROWS", 32)));
-  room.words =
-      4 * rows * room.down + 32 * (room.ring * channels + (room.across > 1 ? 3 * room.across : 0));
+  const int rows = survey.rows_per_warp(batch.images, rows_at_once,
+                                        pixel::clamp(256 / room.down, 4, tuning("AROWS", 32)),
+                                        tuning("AFILL", 64));
+  room.words = 4 * rows * room.down + 32 * (room.ring * channels + 3 * room.across);
   const int warps = min(shared_limit / 4 / room.words, tuning("AWARPS", 4));
   if (warps == 0) return false;
   const auto kernel = channels == 1   ? kernel_for<1>(room)

@@ -41,12 +41,13 @@ struct Survey {
   int least_columns = INT32_MAX;
   int multiprocessors = 0;
 
-  /// The rows a warp should take, at most `most`, so that there are enough warps for the GPU.
-  int rows_per_warp(std::int64_t images, int least, int most) const {
+  /// The rows a warp should take: a multiple of `unit`, and up to `most` while that leaves `warps`
+  /// for each multiprocessor.
+  int rows_per_warp(std::int64_t images, int unit, int most, int warps) const {
     const std::int64_t strips = images * core::ceil_div(width, 32) * height;
-    const int rows =
-        static_cast<int>(pixel::clamp<std::int64_t>(strips / (multiprocessors * 128), least, most));
-    return static_cast<int>(core::ceil_div(height, core::ceil_div(height, rows)));  // evenly
+    const auto rows = pixel::clamp<std::int64_t>(strips / multiprocessors / warps, unit, most);
+    return static_cast<int>(
+        core::round_up(core::ceil_div(height, core::ceil_div(height, rows)), unit));
   }
 };
 

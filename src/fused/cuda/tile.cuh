@@ -47,6 +47,14 @@ __device__ __forceinline__ const unsigned* word_of(const std::uint8_t* address) 
                                            ~std::uintptr_t{3});
 }
 
+/// `base + count * stride` in one instruction, where the compiler would use five.
+template <class Byte>
+__device__ __forceinline__ Byte* stepped(Byte* base, int count, int stride) {
+  Byte* result;
+  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(stride), "l"(base));
+  return result;
+}
+
 __device__ __forceinline__ unsigned low_bits(const void* address) {
   return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(address));
 }

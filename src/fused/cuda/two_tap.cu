@@ -9,17 +9,18 @@ namespace pixloom::fused::gpu {
 namespace {
 
 constexpr int warps = 4;
-constexpr int rows_at_once = 4;
 
 // A reader fetches a lane's two source columns, `left` and `right`, which are equal or adjacent.
 // `load` only issues loads. `pairs` gives the left and right byte of channel 0, then of channel 1,
-// and in a second word those of channels 2 and 3. `single` gives the left pixel.
+// and in a second word those of channels 2 and 3. `single` gives the left pixel. `blocks` on a
+// multiprocessor leave the registers to have all loads in flight.
 
 // Pixels side by side: up to three aligned words hold both.
 template <int C>
 class Interleaved {
  public:
   static constexpr int channels = C;
+  static constexpr int blocks = 7;
   struct Loaded {
     unsigned words[3];
     unsigned shift;
@@ -33,7 +34,7 @@ class Interleaved {
 
   template <int Taps>
   __device__ Loaded load(int y) const {
-    const std::uint8_t* at = top_ + static_cast<std::int64_t>(y) * row_;
+    const std::uint8_t* at = stepped(top_, y, row_);
     const unsigned* words = word_of(at);
     const int end = low_bits(at) % 4 + bytes_;
     return {{__ldg(words), Taps * C > 1 && end > 4 ? __ldg(words + 1) : 0,
@@ -61,6 +62,7 @@ template <int C, bool Yuv>
 class Planar {
  public:
   static constexpr int channels = C;
+  static constexpr int blocks = 5;
   struct Loaded {
     Channels<int> left;
     Channels<int> right;
@@ -84,10 +86,9 @@ class Planar {
     Loaded in{};
 #pragma unroll
     for (int c = 0; c < C; ++c) {
-      const std::int64_t down =
-          static_cast<std::int64_t>(Yuv && c > 0 ? y >> pass_.chroma_shift : y) * row_[c];
-      in.left[c] = __ldg(left_[c] + down);
-      if (Taps > 1) in.right[c] = __ldg(right_[c] + down);
+      const int row = Yuv && c > 0 ? y >> pass_.chroma_shift : y;
+      in.left[c] = __ldg(stepped(left_[c], row, row_[c]));
+      if (Taps > 1) in.right[c] = __ldg(stepped(right_[c], row, row_[c]));
     }
     return in;
   }
@@ -131,18 +132,16 @@ __device__ __forceinline__ unsigned blend(uint2 top, uint2 bottom, unsigned acro
 }
 
 template <class Reader, int Taps>
-__global__ void __launch_bounds__(32 * warps)
+__global__ void __launch_bounds__(32 * warps, Reader::blocks)
     two_tap_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch) {
   const Tile tile(batch, blockIdx.x * warps + threadIdx.x / 32);
   if (!tile.exists) return;
   const Job& job = tile.job;
-  const int x = tile.x + threadIdx.x % 32;
-  const Writer writer(pass, batch, tile, x);
-  const Shown shown(tile);
-  shown.fill_rest(tile, writer);
-  if (shown.rows() <= 0) return;
+  const Writer writer(pass, batch, tile);
+  writer.fill_rest(tile);
+  if (writer.begin >= writer.end) return;
 
-  const int column = shown.column(job, x);
+  const int column = writer.column;
   const int4 entry =
       Taps == 1 ? int4{column, column} : __ldg(reinterpret_cast<const int4*>(job.x.words) + column);
   const int first = job.x.view.inner(entry.x);
@@ -152,20 +151,20 @@ __global__ void __launch_bounds__(32 * warps)
                                             : entry.w | entry.z << 16;
   const Reader reader(pass, job.source, tile.image * batch.source_step, min(first, second),
                       max(first, second));
-  const unsigned is_shown = job.x.place.holds(x) ? (1U << rows_at_once) - 1 : 0;
   const Window down = job.y.place;
   const Window view = job.y.view;
-  const auto* rows = reinterpret_cast<const int4*>(job.y.words);
+  const auto* table = reinterpret_cast<const int4*>(job.y.words);
 
-  for (int y = shown.y_begin; y < shown.y_end; y += rows_at_once) {
+  for (int y = writer.begin; y < writer.end; y += rows_at_once) {
+    int rows[rows_at_once];
     int4 entries[rows_at_once];
     typename Reader::Loaded top[rows_at_once];
     typename Reader::Loaded bottom[rows_at_once];
-    unsigned pixels[rows_at_once];
+    Pixels pixels;
 #pragma unroll
     for (int i = 0; i < rows_at_once; ++i) {
-      const int row = down.inner(min(y + i, shown.y_end - 1));
-      entries[i] = Taps == 1 ? int4{row} : __ldg(rows + row);
+      rows[i] = min(y + i, writer.end - 1);
+      entries[i] = Taps == 1 ? int4{down.inner(rows[i])} : __ldg(table + down.inner(rows[i]));
     }
 #pragma unroll
     for (int i = 0; i < rows_at_once; ++i) {
@@ -178,7 +177,7 @@ __global__ void __launch_bounds__(32 * warps)
                             : blend<Reader::channels>(reader.pairs(top[i]), reader.pairs(bottom[i]),
                                                       weights, entries[i].z, entries[i].w);
     }
-    writer.write(y, min(shown.y_end - y, rows_at_once), pixels, is_shown);
+    writer.write(rows, pixels);
   }
 }
 
@@ -197,9 +196,9 @@ void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaSt
                       : channels == 4             ? kernel_for<Interleaved<4>>(batch.sampler)
                       : pass.source_channels <= 3 ? kernel_for<Planar<3, false>>(batch.sampler)
                                                   : kernel_for<Planar<4, false>>(batch.sampler);
-  const int rows = survey.rows_per_warp(batch.images, rows_at_once, tuning("ROWS", 16));
   const dim3 grid =
-      tile(batch, survey, 32, static_cast<int>(core::round_up(rows, rows_at_once)), warps);
+      tile(batch, survey, 32,
+           survey.rows_per_warp(batch.images, rows_at_once, tuning("ROWS", 16), 128), warps);
   kernel<<<grid, 32 * warps, 0, stream>>>(pass, batch);
 }
 

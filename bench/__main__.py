@@ -1,0 +1,79 @@
+"""The benchmark's command line."""
+
+import argparse
+import importlib.util
+import sys
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import cv2
+
+import pixloom as px
+from bench import cpu, report
+from bench.measure import Row
+from bench.workloads import WORKLOADS
+
+
+def _arguments() -> argparse.Namespace:
+    names = [work.name for work in WORKLOADS]
+    parser = argparse.ArgumentParser(
+        prog="python -m bench", description="Times Pixloom beside its peers."
+    )
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help="these workloads")
+    parser.add_argument("--device", choices=["cpu", "cuda"], help="just this one")
+    parser.add_argument(
+        "--simd", choices=px.simd_targets(), default="", help="the CPU's instruction set"
+    )
+    parser.add_argument("--no-peers", action="store_true", help="time Pixloom and the floor alone")
+    parser.add_argument(
+        "--no-compile", action="store_true", help="skip torch.compile, which takes minutes"
+    )
+    parser.add_argument("--chart", type=Path, help="draw the figures into this SVG or PNG file")
+    return parser.parse_args()
+
+
+def _versions() -> Iterator[str]:
+    yield f"Pixloom {px.version()}"
+    yield f"OpenCV {cv2.__version__}"
+    for package in ("Pillow", "torch", "torchvision"):
+        try:
+            yield f"{package} {version(package)}"
+        except PackageNotFoundError:
+            yield f"no {package}"
+
+
+def _measure(arguments: argparse.Namespace) -> Iterator[Row]:
+    workloads = [work for work in WORKLOADS if work.name in arguments.only]
+    peers = not arguments.no_peers
+    # The CPU comes first: its peers fork, which is best done before CUDA has started threads.
+    if arguments.device != "cuda":
+        print(f"CPU: {px.device_name('cpu')}, {px.simd_target()}")
+        yield from cpu.run(workloads, peers)
+    if arguments.device == "cuda" or (arguments.device is None and px.cuda_device_count() > 0):
+        print(f"GPU: {px.device_name('cuda')}")
+        if not importlib.util.find_spec("torchvision"):
+            sys.exit(
+                "The GPU benchmark needs torch and torchvision; install them or pass --device cpu."
+            )
+        from bench import gpu
+
+        yield from gpu.run(workloads, peers, compiled=not arguments.no_compile)
+        if WORKLOADS[0] in workloads:
+            yield from gpu.run_from_host(WORKLOADS[0])
+
+
+def main() -> None:
+    arguments = _arguments()
+    px.set_simd_target(arguments.simd)
+    print(", ".join(_versions()))
+    try:
+        rows = list(_measure(arguments))
+    except px.DeviceError as error:
+        sys.exit(str(error))
+    print(report.tables(rows))
+    if arguments.chart:
+        report.chart(rows, arguments.chart)
+
+
+main()
