@@ -267,9 +267,12 @@ TEST(CurrentStream, NestsAndBelongsToOneThreadAndOneGpu) {
 TEST(Ordering, RandomWorkOnSeveralStreamsEqualsItsProgramOrder) {
   expect_only_with_order(Fault::streams_do_not_wait, [](Scene& s) {
     const std::array<Stream, 4> streams{s.a, s.b, Stream::create(), Stream{}};
-    std::vector<Tensor> host;
-    std::vector<Tensor> device;
-    for (int i = 0; i < 5; ++i) device.push_back(host.emplace_back(picture(i)).to(Device::cuda()));
+    std::array<Tensor, 5> host;
+    std::array<Tensor, 5> device;
+    for (int i = 0; i < 5; ++i) {
+      host[i] = picture(i);
+      device[i] = host[i].to(Device::cuda());
+    }
     Random random(1);
     bool right = true;
     for (int step = 0; step < 3000; ++step) {

@@ -128,7 +128,7 @@ class Generator {
   How with_filter(How how) {
     if (common_ && random_.percent(70)) {
       how.like = random_.pick({Like::opencv, Like::opencv, Like::pillow, Like::torchvision});
-      if (how.like != Like::opencv && random_.percent(40)) how.filter = Filter::cubic;
+      if (random_.percent(35)) how.filter = Filter::cubic;
       return how;
     }
     how.like = random_.percent(40) ? random_.pick({Like::opencv, Like::pillow}) : any_like();
@@ -179,6 +179,10 @@ class Generator {
       const auto [width, height] = target_size();
       const int64_t kind = random_.between(0, 99);
       Step step = with_filter(Resize{.width = width, .height = height});
+      const bool divides = sizes_[0].width % width == 0 && sizes_[0].height % height == 0;
+      if (divides && kind >= 60) {
+        step = Resize{.width = width, .height = height, .filter = Filter::area};  // its own sampler
+      }
       if (kind < 18) step = with_filter(Letterbox{width, height, fill()});
       if (kind >= 18 && kind < 32) {
         const int shorter = std::min(width, height);

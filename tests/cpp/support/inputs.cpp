@@ -137,6 +137,8 @@ Format any_format(Random& random) {
 Size random_size(Random& random, int64_t area, const Format& format) {
   Size size{random_side(random), random_side(random)};
   if (random.percent(4)) {
+    size = {random.pick({1, 1, 2, 3}), random.pick({1, 1, 2, 3})};
+  } else if (random.percent(4)) {
     // Pillow changes its order of passes for images a hundred times as tall as wide.
     size.width = static_cast<int>(random.between(1, 6));
     size.height = 100 * size.width + static_cast<int>(random.between(0, 900));
