@@ -6,7 +6,7 @@ namespace {
 void raise_as(const char* name, const Error& error) {
   const nb::object type = nb::module_::import_("pixloom._errors").attr(name);
   // A message may quote a file name that is not UTF-8.
-  const std::string_view text = error.what();
+  const std::string text = error.what();
   const nb::object message =
       nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
   if (message.is_valid()) PyErr_SetObject(type.ptr(), message.ptr());

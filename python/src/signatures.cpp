@@ -153,7 +153,7 @@ std::string describe(const Pipeline& pipeline) {
       text.append(text.back() == '(' ? "" : ", ").append(parameter.name).append("=");
       text += nb::repr(value).c_str();
     }
-    text += ")";
+    text += ')';
   }
   return text;
 }

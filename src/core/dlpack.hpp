@@ -12,7 +12,7 @@ enum class Number : std::uint8_t { signed_int = 0, unsigned_int = 1, ieee = 2, b
 
 struct View {
   void* data;
-  Place place;
+  Place place = Place::cpu;
   std::int32_t device_index;
   std::int32_t rank;
   Number number;
