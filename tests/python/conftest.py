@@ -9,7 +9,7 @@ os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
 import hypothesis
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("racing", "support")
 import support  # noqa: E402
 
 import pixloom as px  # noqa: E402

@@ -277,8 +277,17 @@ def test_camera_frames_in_pinned_and_managed_memory(gpu, torch, memory, label):
 @pytest.mark.parametrize(
     ("mode", "shown"),
     {
-        "1": "L", "L": "L", "RGB": "RGB", "RGBA": "RGBA", "P": "RGB", "LA": "RGBA",
-        "PA": "RGBA", "CMYK": "RGB", "YCbCr": "RGB", "HSV": "RGB", "RGBX": "RGB",
+        "1": "L",
+        "L": "L",
+        "RGB": "RGB",
+        "RGBA": "RGBA",
+        "P": "RGB",
+        "LA": "RGBA",
+        "PA": "RGBA",
+        "CMYK": "RGB",
+        "YCbCr": "RGB",
+        "HSV": "RGB",
+        "RGBX": "RGB",
     }.items(),
 )
 def test_pil_images(mode, shown):
