@@ -1,5 +1,7 @@
 // Pipeline, but for its builders, and what it returns.
 
+#include <charconv>
+
 #include "bindings.hpp"
 
 namespace pixloom::python {
@@ -51,9 +53,10 @@ struct Call {
     const nb::tuple list = from.items("a list");
     std::vector<Images::Item> items;
     items.reserve(list.size());
+    std::array<char, 32> name{"item "};
     for (const handle item : list) {
-      const std::string name = "item " + std::to_string(items.size());
-      items.push_back(read_one({from.op, name.c_str(), item}));
+      std::to_chars(&name[5], &name.back(), items.size());  // the number never gets shorter
+      items.push_back(read_one({from.op, name.data(), item}));
     }
     return {std::move(items)};
   }

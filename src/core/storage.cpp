@@ -178,7 +178,7 @@ void Storage::wait(Access access) const {
 }
 
 void Storage::hold(const Queue& queue, Access access) const {
-  if (!used_by_gpu_) return;
+  if (!used_by_gpu_ || (!queue.capturing && queue.id == sole_queue_)) return;
   const std::scoped_lock lock(mutex_);
   for (const Pending& pending : pending_) {
     if (const FencePtr& fence = pending.before(access)) fence->hold(queue);
@@ -187,12 +187,13 @@ void Storage::hold(const Queue& queue, Access access) const {
 
 void Storage::note(const FencePtr& fence, Access access) {
   const std::scoped_lock lock(mutex_);
-  used_by_gpu_ = true;
+  used_by_gpu_.store(true, std::memory_order_release);
   const auto here = [&](const Pending& p) { return p.last->queue_id() == fence->queue_id(); };
   auto own = std::ranges::find_if(pending_, here);
   if (own == pending_.end()) {
     std::erase_if(pending_, [](const Pending& other) { return other.last->reached(); });
     own = pending_.insert(pending_.end(), {fence, nullptr});
+    sole_queue_ = pending_.size() == 1 ? fence->queue_id() : ~std::uint64_t{0};
   }
   // Threads that share a stream may get here in another order than they recorded in.
   const auto advance = [&](FencePtr& old) {

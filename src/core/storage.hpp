@@ -77,6 +77,8 @@ class Storage {
   Release release_;
   bool stream_ordered_;
   std::atomic<bool> used_by_gpu_ = false;
+  /// The id of the only stream with work pending, which needs no holding back; else all ones.
+  std::atomic<std::uint64_t> sole_queue_ = ~std::uint64_t{0};
   mutable std::mutex mutex_;
   std::vector<Pending> pending_;
 };
@@ -116,6 +118,8 @@ class Work {
   /// Orders this work after what is pending on `storage`, and later work after this.
   void use(const StoragePtr& storage, Access access);
   void use(const Tensor& tensor, Access access) { use(tensor.internal().storage, access); }
+  /// Makes room for that many more calls of `use`.
+  void expect(std::size_t uses) { used_.reserve(used_.size() + uses); }
   /// A new block that this work writes. During graph capture it is never freed.
   StoragePtr allocate(std::int64_t bytes, std::int64_t alignment = 64,
                       const std::shared_ptr<Allocator>& allocator = nullptr,

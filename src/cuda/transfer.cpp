@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/check.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/threads.hpp"
 #include "cuda/runtime.hpp"
@@ -129,8 +128,6 @@ void copy(const Tensor& source, const Tensor& target, core::Work& work) {
     copy_on_device(core::plan_copy(source, target), work.queue().handle);
     return;
   }
-  core::require(!work.queue().capturing,
-                "copy: a CUDA graph cannot capture a copy to or from the host");
   if (source.device().is_cpu()) {
     copy_up(source, target, work);
   } else {

@@ -104,7 +104,7 @@ struct Target {
 };
 
 struct Axis {
-  /// From the sampler's `table.in` inputs to the source.
+  /// From the sampler's `table.in` inputs to the source. A kernel may read all that it holds.
   Window view;
   /// From the target's `size` positions to the sampler's `table.out` outputs.
   Window place;

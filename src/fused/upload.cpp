@@ -44,16 +44,20 @@ struct Segment {
   }
 };
 
-// The source positions along one axis that the job reads.
-Span source_span(const Launch& launch, const Job& job, Axis axis) {
+// Narrows the view to what the job needs, since kernels may read all of a view and only that is
+// sent. Returns the source positions that are left.
+Span narrow(const Launch& launch, const Job& job, Axis& axis) {
+  Window& view = axis.view;
   Span inputs{0, axis.table.in};
   if (launch.pass.has_border) {
-    inputs = {axis.view.begin, axis.view.begin + axis.view.count};
+    inputs = {view.begin, view.begin + view.count};
   } else if (!launch.boxes) {
-    const TableWords words = job.sampler == Sampler::none ? nullptr : bind_host_table(axis);
-    inputs = inputs_of(axis, outputs_of(axis));
+    Axis bound = axis;
+    const TableWords words = job.sampler == Sampler::none ? nullptr : bind_host_table(bound);
+    inputs = inputs_of(bound, outputs_of(axis));
   }
-  return shown_by(axis.view, inputs);
+  view = {inputs.begin, inputs.size(), view.inner(inputs.begin), view.step};
+  return shown_by(view, inputs);
 }
 
 // The linear sampler skips rows when it shrinks by more than 2. This lists the two that each
@@ -111,8 +115,8 @@ class Manifest {
  private:
   void add(const Launch& launch, Job& job) {
     const Pass& pass = launch.pass;
-    const Span columns = source_span(launch, job, job.x);
-    const Span rows = source_span(launch, job, job.y);
+    const Span columns = narrow(launch, job, job.x);
+    const Span rows = narrow(launch, job, job.y);
     if (columns.size() == 0 || rows.size() == 0) return;
     const auto chosen_rows = gather_rows(launch, job);
     Plane* planes = job.source.planes;

@@ -110,7 +110,10 @@ Outcome Call::add_picture(std::size_t index) {
   if (group == groups_.end()) {
     group = groups_.insert(group, {plans_.recipe(picture.format, number)});
     group->jobs.resize(group->recipe->stages.size());
-    if (index == 0) group->jobs[0].reserve(images_.items().size());
+    if (index == 0) {
+      group->pictures.reserve(images_.items().size());
+      group->jobs[0].reserve(images_.items().size());
+    }
   }
   group->pictures.push_back(index);
   Size size = picture.size;
@@ -206,6 +209,7 @@ std::vector<Tensor> Call::execute() {
   require(!work.queue().capturing || all_on_gpu, plans_.name(),
           ": a CUDA graph can only capture calls whose input, boxes and out are on the GPU");
   if (boxes_) boxes_ = boxes_.to(device_, run_.stream);
+  if (device_.is_cuda()) work.expect(images_.items().size() + 4);
   for (const Images::Item& item : images_.items()) {
     for (const Tensor& tensor : tensors_of(item)) work.use(tensor, Access::read);
   }

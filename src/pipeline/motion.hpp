@@ -21,6 +21,12 @@ struct Motion {
   bool mirror_y = false;
 };
 
+/// Whether the step leaves every pixel in its place.
+inline bool is_per_pixel(const Step& step) {
+  return std::holds_alternative<ConvertColor>(step) || std::holds_alternative<Normalize>(step) ||
+         std::holds_alternative<Cast>(step) || std::holds_alternative<ToLayout>(step);
+}
+
 /// Throws if the step does not fit a picture of this size. `image` numbers it in messages.
 Motion motion_of(const Step& step, Size size, std::int64_t image);
 

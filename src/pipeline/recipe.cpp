@@ -262,7 +262,7 @@ Size unpacked(Color format, Size size, std::int64_t image) {
   return {size.width, size.height / 3 * 2};
 }
 
-void frame(fused::Window& window, int old_size, int origin, int size, bool mirror) {
+inline void frame(fused::Window& window, int old_size, int origin, int size, bool mirror) {
   if (origin < 0 || origin + size > old_size) window.clip(old_size);
   window.move(origin);
   if (mirror) window.mirror(size);
@@ -287,6 +287,7 @@ void lay_out(std::span<const Step> steps, const Recipe& recipe, std::size_t inde
     job.y.table.out = job.y.place.count = to.height;
   };
   for (int i = index == 0 ? 0 : recipe.stages[index - 1].end; i < stage.end; ++i) {
+    if (is_per_pixel(steps[i]) && i != stage.first_placed) continue;
     const Motion motion = motion_of(steps[i], size, image);
     if (i == stage.first_placed) sample(motion.resized);
     const bool placing = i >= stage.first_placed;

@@ -7,19 +7,16 @@
 
 #include <bit>
 
-#include "fused/cuda/writer.cuh"
+#include "fused/cuda/quads.cuh"
 
 namespace pixloom::fused::gpu {
 namespace {
 
-constexpr int shared_limit = 48 << 10;
-
-// How a warp's shared memory is divided. Counts are in quads.
+// How shared memory is divided. Counts are in quads.
 struct Room {
   int across;  // of a column's weights
   int down;    // of a row's weights, which start at a multiple of four rows
   int ring;    // a power of two
-  int words;   // all of it
 };
 
 // Four weights, each split into its low, middle and signed high byte.
@@ -29,19 +26,11 @@ struct Weights {
   unsigned high;
 };
 
-// The weights of the table entry for inputs `from`, `from + step` and so on; 0 for those it lacks.
-__device__ __forceinline__ Weights split(const int* entry, int first, int count, int from,
-                                         int step) {
-  unsigned w[4];
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const unsigned tap = from + i * step - first;
-    w[i] = tap < count ? __ldg(entry + pixel::Table::header + tap) : 0;
-  }
-  const unsigned a = __byte_perm(w[0], w[1], 0x5140);
-  const unsigned b = __byte_perm(w[2], w[3], 0x5140);
+__device__ __forceinline__ Weights split(int4 w) {
+  const unsigned a = __byte_perm(w.x, w.y, 0x5140);
+  const unsigned b = __byte_perm(w.z, w.w, 0x5140);
   return {__byte_perm(a, b, 0x5410), __byte_perm(a, b, 0x7632),
-          __byte_perm(__byte_perm(w[0], w[1], 0x62), __byte_perm(w[2], w[3], 0x62), 0x5410)};
+          __byte_perm(__byte_perm(w.x, w.y, 0x62), __byte_perm(w.z, w.w, 0x62), 0x5410)};
 }
 
 struct Sum {
@@ -98,18 +87,11 @@ class Column {
                                     unsigned* store)
       : store_(store),
         quads_(Short ? 1 : (job.x.stride - pixel::Table::header + 3) / 4),
-        last_row_(job.y.table.in - 1) {
-    const Window view = job.x.view;
-    const int* entry = job.x.entry(output);
-    const int first = __ldg(entry);
-    const int count = __ldg(entry + 1);
-    // Whole quads are read, so near the right edge they start early.
-    const int rightmost = max(view.first, view.first + view.step * (view.count - 1));
-    const int left =
-        min(min(view.inner(first), view.inner(first + count - 1)), rightmost + 1 - 4 * quads_);
+        source_rows_(job.y.view) {
+    const Entry entry(job.x.entry(output));
+    const int left = entry.start(job.x.view, quads_);
     for (int q = 0; q < quads_; ++q) {
-      only_ = split(entry, first, count, view.begin + view.step * (left + 4 * q - view.first),
-                    view.step);
+      only_ = split(entry.quad_at(job.x.view, left + 4 * q));
       if constexpr (!Short) {
         store[(3 * q) * 32] = only_.low;
         store[(3 * q + 1) * 32] = only_.middle;
@@ -117,24 +99,24 @@ class Column {
       }
     }
     const Plane& plane = job.source.planes[0];
-    top_ = plane.data + offset + left * C + job.y.view.inner(0) * plane.row;
-    row_ = static_cast<int>(plane.row) * job.y.view.step;
+    top_ = plane.data + offset + left * C;
+    row_ = static_cast<unsigned>(plane.row);
   }
 
   // Starts loading input rows `row` to `row + 3`.
   __device__ __forceinline__ void request(int row) {
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
-      const std::uint8_t* at = stepped(top_, min(row + r, last_row_), row_);
-      rows_[r].next = word_of(at) + 1;
+      const std::uint8_t* at = stepped(top_, source_rows_[row + r], row_);
+      rows_[r].at = word_of(at);
       rows_[r].shift = low_bits(at) * 8;
-      rows_[r].words[C] = __ldg(word_of(at));
+      rows_[r].words[0] = __ldg(rows_[r].at);
+      load_rest(rows_[r], quads_ == 1);
     }
-    load_quad(quads_ == 1);
   }
 
   // The results for the requested rows, as a quad for each channel. Requests those at `next_row`,
-  // if it is not negative, which then arrive during the work along y.
+  // which then arrive during the work along y.
   __device__ __forceinline__ void filter(int next_row, unsigned (&result)[C]) {
     Sum sums[4][C];
 #pragma unroll
@@ -160,12 +142,10 @@ class Column {
 #pragma unroll 1
       for (int q = 0; q < quads_ - 1; ++q) {
         add_quad({store_[(3 * q) * 32], store_[(3 * q + 1) * 32], store_[(3 * q + 2) * 32]},
-                 [&] { load_quad(q == quads_ - 2); });
+                 [&] { advance(q == quads_ - 2); });
       }
     }
-    add_quad(only_, [&] {
-      if (next_row >= 0) request(next_row);
-    });
+    add_quad(only_, [&] { request(next_row); });
 #pragma unroll
     for (int c = 0; c < C; ++c) {
       result[c] = pack_clamped(sums[0][c].value(), sums[1][c].value(),
@@ -178,69 +158,69 @@ class Column {
   struct Row {
     unsigned words[C + 1];
     unsigned shift;
-    const unsigned* next;
+    const unsigned* at;
   };
 
-  __device__ __forceinline__ void load_quad(bool is_last) {
+  __device__ __forceinline__ static void load_rest(Row& row, bool is_last) {
+#pragma unroll
+    for (int k = 1; k <= C; ++k) {
+      // The word after an aligned last quad may not be the image's.
+      row.words[k] = k < C || !is_last || row.shift % 32 != 0 ? __ldg(row.at + k) : 0;
+    }
+  }
+
+  __device__ __forceinline__ void advance(bool is_last) {
 #pragma unroll
     for (Row& row : rows_) {
       row.words[0] = row.words[C];
-#pragma unroll
-      for (int k = 1; k <= C; ++k) {
-        // The word after an aligned last quad may not be the image's.
-        if (k < C || !is_last || row.shift % 32 != 0) row.words[k] = __ldg(row.next + k - 1);
-      }
-      row.next += C;
+      row.at += C;
+      load_rest(row, is_last);
     }
   }
 
   Row rows_[4];
   const unsigned* store_;
   int quads_;
-  int last_row_;
+  Rows source_rows_;
   Weights only_;  // those of the last quad
   const std::uint8_t* top_;
-  int row_;
+  unsigned row_;
 };
 
 template <int C, bool Short>
-__global__ void __launch_bounds__(128, Short ? 6 : 4)
+__global__ void __launch_bounds__(32, Short ? 24 : 16)
     antialias_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch,
                      const Room room) {
   extern __shared__ uint4 shared[];
-  const int warp = threadIdx.x / 32;
-  const int lane = threadIdx.x % 32;
-  const Tile tile(batch, blockIdx.x * (blockDim.x / 32) + warp);
+  const int lane = threadIdx.x;
+  const Tile tile(batch, blockIdx.x);
   if (!tile.exists) return;
   const Job& job = tile.job;
   const Writer writer(pass, batch, tile);
   writer.fill_rest(tile);
-  const int count = writer.end - writer.begin;
-  if (count <= 0) return;
+  const Walk walk(job, writer);
+  if (walk.count <= 0) return;
   const int down = Short ? 2 : room.down;
   const int ring_mask = Short ? 3 : room.ring - 1;
 
   // For each output row, its quads' weights. The fourth word of the first says at which quad they
   // start, and that of the second where they end.
-  uint4* row_weights = shared + warp * (room.words / 4);
-  unsigned* ring = reinterpret_cast<unsigned*>(row_weights + batch.tile_height * down) + lane;
+  const int ring_words = (ring_mask + 1) * C * 32;
+  uint4* row_weights = shared + ring_words / 4;
+  unsigned* ring = reinterpret_cast<unsigned*>(shared) + lane;
 
-  // Outputs are taken in the source's order, which under a flip is from the bottom up.
-  const int step = job.y.place.step;
-  const int first_y = step > 0 ? writer.begin : writer.end - 1;
-  const int first_output = job.y.place.inner(first_y);
   int next = INT32_MAX;  // the quads of input rows that are still to be filtered
   int last = 0;
-  for (int i = lane; i < count * down; i += 32) {
-    const int* entry = job.y.entry(first_output + i / down);
-    const int first = __ldg(entry);
-    const int taps = __ldg(entry + 1);
+  for (int i = lane; i < walk.count * down; i += 32) {
+    const Entry entry(job.y.entry(walk.first_output + i / down));
     const int q = i % down;
-    const Weights weights = split(entry, first, taps, (first / 4 + q) * 4, 1);
+    const int begin = entry.first / 4;
+    const int end = (entry.first + entry.count + 3) / 4;
+    const Weights weights = split(entry.quad((begin + q) * 4));
     row_weights[i] = {weights.low, weights.middle, weights.high,
-                      static_cast<unsigned>(q == 0 ? first / 4 : (first + taps + 3) / 4)};
-    next = min(next, first / 4);
-    last = max(last, (first + taps - 1) / 4);
+                      static_cast<unsigned>(q == 0 ? begin : end)};
+    next = min(next, begin);
+    last = max(last, end - 1);
   }
   for (int apart = 16; apart > 0; apart /= 2) {
     next = min(next, __shfl_xor_sync(whole_warp, next, apart));
@@ -249,45 +229,35 @@ __global__ void __launch_bounds__(128, Short ? 6 : 4)
   __syncwarp();
 
   Column<C, Short> column(job, tile.image * batch.source_step, writer.column,
-                          ring + (ring_mask + 1) * C * 32);
+                          ring + ring_words + 4 * batch.tile_height * down);
   column.request(4 * next);
-  for (int group = 0; group < count; group += rows_at_once) {
-    int rows[rows_at_once];
-    Pixels pixels = {};
-#pragma unroll
-    for (int i = 0; i < rows_at_once; ++i) rows[i] = first_y + min(group + i, count - 1) * step;
-#pragma unroll(Short ? rows_at_once : 1)
-    for (int i = 0; i < rows_at_once; ++i) {
-      const uint4* weights = row_weights + min(group + i, count - 1) * down;
-      const uint4 leading[2] = {weights[0], weights[1]};
-      const int begin = leading[0].w;
-      const int end = leading[1].w;
+  walk.write<Short>(writer, [&](int i) {
+    const uint4* weights = row_weights + i * down;
+    const uint4 leading[2] = {weights[0], weights[1]};
+    const int begin = leading[0].w;
+    const int end = leading[1].w;
 #pragma unroll 1
-      for (; next < end; ++next) {
-        unsigned quads[C];
-        column.filter(next < last ? 4 * next + 4 : -1, quads);
+    for (; next < end; ++next) {
+      unsigned quads[C];
+      column.filter(4 * min(next + 1, last), quads);
 #pragma unroll
-        for (int c = 0; c < C; ++c) ring[((next & ring_mask) * C + c) * 32] = quads[c];
-      }
-      Sum sums[max_channels];
-      Sum::start(sums);
-      const auto add_quad = [&](int q, const uint4& w) {
-#pragma unroll
-        for (int c = 0; c < C; ++c)
-          sums[c].add(ring[((q & ring_mask) * C + c) * 32], {w.x, w.y, w.z});
-      };
-      // A second quad that the row does not have has weights of 0.
-      add_quad(begin, leading[0]);
-      add_quad(begin + 1, leading[1]);
-#pragma unroll 2
-      for (int q = 2; !Short && q < end - begin; ++q) add_quad(begin + q, weights[q]);
-#pragma unroll
-      for (int k = 1; k < rows_at_once; ++k) pixels[k - 1] = pixels[k];
-      pixels[rows_at_once - 1] = pack_clamped(sums[0].value(), sums[1].value(),
-                                              pack_clamped(sums[2].value(), sums[3].value()));
+      for (int c = 0; c < C; ++c) ring[(next & ring_mask) * (C * 32) + c * 32] = quads[c];
     }
-    writer.write(rows, pixels);
-  }
+    Sum sums[max_channels];
+    Sum::start(sums);
+    const auto add_quad = [&](int q, const uint4& w) {
+#pragma unroll
+      for (int c = 0; c < C; ++c)
+        sums[c].add(ring[(q & ring_mask) * (C * 32) + c * 32], {w.x, w.y, w.z});
+    };
+    // A second quad that the row does not have has weights of 0.
+    add_quad(begin, leading[0]);
+    add_quad(begin + 1, leading[1]);
+#pragma unroll 2
+    for (int q = 2; !Short && q < end - begin; ++q) add_quad(begin + q, weights[q]);
+    return pack_clamped(sums[0].value(), sums[1].value(),
+                        pack_clamped(sums[2].value(), sums[3].value()));
+  });
 }
 
 template <int C>
@@ -300,23 +270,24 @@ auto kernel_for(const Room& room) {
 
 bool launch_antialias(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream) {
   const int channels = pass.source_channels;
-  // A filter's taps lie at worst one past those of the row before, in quads at any offset.
+  // A row's taps may start anywhere in a quad.
   Room room{.across = (survey.taps_x + 3) / 4, .down = max((survey.taps_y + 6) / 4, 2)};
-  if (!survey.interleaved || channels == 2 || survey.least_columns < 4 * room.across ||
-      room.down > 512)
+  if (batch.sampler != Sampler::antialias || !survey.interleaved || channels == 2 ||
+      survey.least_columns < 4 * room.across || room.down > 512) {
     return false;
+  }
+  // One more, since an entry that is trimmed of zeros may start after the one that follows it.
   room.ring = static_cast<int>(std::bit_ceil(room.down + 1U));
-  const int rows = survey.rows_per_warp(batch.images, rows_at_once,
-                                        pixel::clamp(256 / room.down, 4, tuning("AROWS", 32)),
-                                        tuning("AFILL", 64));
-  room.words = 4 * rows * room.down + 32 * (room.ring * channels + 3 * room.across);
-  const int warps = min(shared_limit / 4 / room.words, tuning("AWARPS", 4));
-  if (warps == 0) return false;
+  const int rows =
+      survey.rows_per_warp(batch.images, rows_at_once, pixel::clamp(256 / room.down, 4, 32), 64);
+  const int bytes = 16 * rows * room.down + 128 * (room.ring * channels + 3 * room.across);
+  if (bytes > shared_limit) return false;
   const auto kernel = channels == 1   ? kernel_for<1>(room)
                       : channels == 3 ? kernel_for<3>(room)
                                       : kernel_for<4>(room);
-  const dim3 grid = tile(batch, survey, 32, rows, warps);
-  kernel<<<grid, 32 * warps, 4 * room.words * warps, stream>>>(pass, batch, room);
+  // A block is one warp, so that none holds its registers while it waits for another to end.
+  const dim3 grid = tile(batch, survey, 32, rows);
+  kernel<<<grid, 32, bytes, stream>>>(pass, batch, room);
   return true;
 }
 

@@ -37,6 +37,10 @@ struct Survey {
   bool skips_rows = false;
   /// Whether each source has its pixels' bytes side by side.
   bool interleaved = true;
+  /// The bytes from pixel to pixel if all planes of all sources agree, else 0.
+  std::int64_t column = 0;
+  /// Whether some view runs from right to left.
+  bool mirrors = false;
   /// The fewest source columns that a job may read.
   int least_columns = INT32_MAX;
   int multiprocessors = 0;
@@ -66,13 +70,17 @@ inline dim3 tile(Batch& batch, const Survey& survey, int width, int height, int 
 /// Runs any pass.
 void launch_general(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
-// These two need a pass that `samples_source_bytes`, row strides within 32 bits, an aligned target
-// and no premultiplied alpha.
+// The byte kernels need a pass that `samples_source_bytes`, row strides from 0 to 2^31, an aligned
+// target and no premultiplied alpha. Those that return false have found a source or a number of
+// taps that they cannot take, and done nothing.
 
 /// `Sampler::none` and `Sampler::linear`.
 void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
-/// `Sampler::antialias`. Returns false, having done nothing, for a source or taps it cannot take.
+/// `Sampler::antialias` on interleaved pixels.
 bool launch_antialias(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+
+/// Any sampler that sums taps along x first, on interleaved or planar pixels.
+bool launch_taps(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
 /// A table to build, and where.
 struct Order {

@@ -19,7 +19,7 @@ int most_taps(const Pass& pass, const pixel::Table& whole) {
   return std::max(plain.taps(), 2);
 }
 
-bool is_narrow(int64_t stride) { return stride > INT32_MIN && stride < INT32_MAX; }
+bool is_narrow(int64_t stride) { return stride >= 0 && stride < INT32_MAX; }
 
 bool suits_byte_kernels(const Launch& launch, const Job& job) {
   const Pass& pass = launch.pass;
@@ -36,6 +36,7 @@ bool suits_byte_kernels(const Launch& launch, const Job& job) {
 void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& queue) {
   const Pass& pass = launch.pass;
   gpu::Survey survey{.multiprocessors = cuda::multiprocessors(queue.device)};
+  survey.column = launch.jobs[0].source.planes[0].column;
   bool bytes = true;
   for (const Job& job : launch.jobs) {
     if (job.sampler != batch.sampler && !launch.boxes) continue;
@@ -50,13 +51,17 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
         survey.skips_rows || job.y.table.in > int64_t{taps(job.y)} * job.y.table.out;
     survey.interleaved =
         survey.interleaved && !pass.is_yuv && job.source.is_interleaved(pass.source_channels, 1);
+    for (const Plane& plane : std::span(job.source.planes, pass.source_channels)) {
+      if (plane.column != survey.column || pass.is_yuv) survey.column = 0;
+    }
+    survey.mirrors = survey.mirrors || job.x.view.step < 0;
     survey.least_columns = std::min(survey.least_columns, job.x.view.count);
     bytes = bytes && suits_byte_kernels(launch, job);
   }
   if (bytes && (batch.sampler == Sampler::none || batch.sampler == Sampler::linear)) {
     gpu::launch_two_tap(pass, batch, survey, queue.handle);
-  } else if (!bytes || batch.sampler != Sampler::antialias ||
-             !gpu::launch_antialias(pass, batch, survey, queue.handle)) {
+  } else if (!bytes || !(gpu::launch_antialias(pass, batch, survey, queue.handle) ||
+                         gpu::launch_taps(pass, batch, survey, queue.handle))) {
     gpu::launch_general(pass, batch, survey, queue.handle);
   }
   cuda::check(cudaGetLastError(), "launch a pass");

@@ -4,11 +4,9 @@
 
 namespace pixloom::fused::gpu {
 
-inline int tuning(const char* n, int d) {
-  const char* v = getenv(n);
-  return v ? atoi(v) : d;
-}
 constexpr unsigned whole_warp = 0xffffffff;
+/// The shared memory that a block gets on every GPU without asking.
+constexpr int shared_limit = 48 << 10;
 
 /// The part of one image that a block or a warp works on.
 struct Tile {
@@ -47,11 +45,11 @@ __device__ __forceinline__ const unsigned* word_of(const std::uint8_t* address) 
                                            ~std::uintptr_t{3});
 }
 
-/// `base + count * stride` in one instruction, where the compiler would use five.
+/// `base + count * stride` in one instruction. Signed operands would take three.
 template <class Byte>
-__device__ __forceinline__ Byte* stepped(Byte* base, int count, int stride) {
+__device__ __forceinline__ Byte* stepped(Byte* base, unsigned count, unsigned stride) {
   Byte* result;
-  asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(stride), "l"(base));
+  asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(stride), "l"(base));
   return result;
 }
 

@@ -3,7 +3,6 @@
 // at a time.
 
 #include "fused/cuda/writer.cuh"
-#include "fused/evaluate.hpp"
 
 namespace pixloom::fused::gpu {
 namespace {
@@ -62,7 +61,7 @@ template <int C, bool Yuv>
 class Planar {
  public:
   static constexpr int channels = C;
-  static constexpr int blocks = 5;
+  static constexpr int blocks = C == 3 ? 6 : 5;
   struct Loaded {
     Channels<int> left;
     Channels<int> right;
@@ -88,7 +87,8 @@ class Planar {
     for (int c = 0; c < C; ++c) {
       const int row = Yuv && c > 0 ? y >> pass_.chroma_shift : y;
       in.left[c] = __ldg(stepped(left_[c], row, row_[c]));
-      if (Taps > 1) in.right[c] = __ldg(stepped(right_[c], row, row_[c]));
+      // With its factors swapped, or the compiler would share the product and spend two additions.
+      if (Taps > 1) in.right[c] = __ldg(stepped(right_[c], row_[c], row));
     }
     return in;
   }
@@ -114,21 +114,24 @@ class Planar {
   int row_[C];
 };
 
-// `across` holds the two 16-bit weights along x.
+// `blend_rows` for each channel; `across` holds the two 16-bit weights along x. With the weights
+// along y scaled by 64 the result is the top byte, and one mask does for both truncations.
 template <int C>
-__device__ __forceinline__ unsigned blend(uint2 top, uint2 bottom, unsigned across, int top_weight,
-                                          int bottom_weight) {
-  unsigned pixel = 0;
+__device__ __forceinline__ unsigned blend(uint2 top, uint2 bottom, unsigned across,
+                                          unsigned top_weight, unsigned bottom_weight) {
+  unsigned blended[max_channels] = {};
 #pragma unroll
   for (int c = 0; c < C; ++c) {
     const auto sum = [&](uint2 pairs) {
       const unsigned word = c < 2 ? pairs.x : pairs.y;
-      return static_cast<int>(c % 2 == 0 ? __dp2a_lo(across, word, 0U)
-                                         : __dp2a_hi(across, word, 0U));
+      return (c % 2 == 0 ? __dp2a_lo(across, word, 0U) : __dp2a_hi(across, word, 0U)) >> 4;
     };
-    pixel += blend_rows(sum(top), sum(bottom), top_weight, bottom_weight) << 8 * c;
+    blended[c] = ((sum(top) * (top_weight * 64) + (2 << 22)) & 0xffc00000) +
+                 sum(bottom) * (bottom_weight * 64);
   }
-  return pixel;
+  const unsigned first_two = __byte_perm(blended[0], blended[1], 0x73);
+  if (C <= 3) return __byte_perm(first_two, blended[2], 0x710);
+  return __byte_perm(first_two, __byte_perm(blended[2], blended[3], 0x73), 0x5410);
 }
 
 template <class Reader, int Taps>
@@ -197,8 +200,7 @@ void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaSt
                       : pass.source_channels <= 3 ? kernel_for<Planar<3, false>>(batch.sampler)
                                                   : kernel_for<Planar<4, false>>(batch.sampler);
   const dim3 grid =
-      tile(batch, survey, 32,
-           survey.rows_per_warp(batch.images, rows_at_once, tuning("ROWS", 16), 128), warps);
+      tile(batch, survey, 32, survey.rows_per_warp(batch.images, rows_at_once, 16, 128), warps);
   kernel<<<grid, 32 * warps, 0, stream>>>(pass, batch);
 }
 

@@ -82,10 +82,10 @@ class Writer {
   }
 
  private:
-  // Results are not read again soon, so they are the first to leave the cache.
+  // Names global memory, which the compiler cannot tell from a pointer in a job.
   template <class T>
   __device__ __forceinline__ static void put(std::uint8_t* at, unsigned bits) {
-    __stcs(reinterpret_cast<T*>(at), static_cast<T>(bits));
+    __stwb(reinterpret_cast<T*>(at), static_cast<T>(bits));
   }
 
   template <bool Split, bool Halves>
@@ -147,7 +147,7 @@ class Writer {
       for (int i = 0; i < rows_at_once; ++i) {
         const unsigned word =
             __byte_perm(values[i], __shfl_down_sync(whole_warp, values[i], 1), join);
-        if (phase < 3) *reinterpret_cast<unsigned*>(at[i] + phase) = word;
+        if (phase < 3) put<unsigned>(at[i] + phase, word);
       }
     } else if (whole_words && channels == 4) {
 #pragma unroll
@@ -157,7 +157,7 @@ class Writer {
       for (int c = 0; c < channels; ++c) {
 #pragma unroll
         for (int i = 0; i < rows_at_once; ++i)
-          at[i][c * channel_] = static_cast<std::uint8_t>(values[i] >> 8 * c);
+          put<std::uint8_t>(at[i] + c * channel_, values[i] >> 8 * c);
       }
     }
   }

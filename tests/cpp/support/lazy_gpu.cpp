@@ -231,7 +231,18 @@ void LazyGpu::copy(const Tensor& source, const Tensor& target, core::Work& work)
 void LazyGpu::launch(const fused::Launch& launch, core::Work& work) {
   auto& self = static_cast<LazyGpu&>(core::gpu(work.device()));
   std::vector<fused::Job> jobs(launch.jobs.begin(), launch.jobs.end());
-  for (const fused::Job& job : jobs) EXPECT_EQ(self.locate(job.target.data).device, work.device());
+  for (const fused::Job& job : jobs) {
+    EXPECT_EQ(self.locate(job.target.data).device, work.device());
+    // The CUDA kernels read whole groups of taps, so all of a view has to be there.
+    const fused::Window& x = job.x.view;
+    const fused::Window& y = job.y.view;
+    for (int corner = 0; corner < 4 && x.count > 0 && y.count > 0; ++corner) {
+      const std::uint8_t* pixel =
+          job.source.planes[0].at(x.first + corner % 2 * x.step * (x.count - 1),
+                                  y.first + corner / 2 * y.step * (y.count - 1));
+      EXPECT_EQ(self.locate(pixel).device, work.device()) << "corner " << corner << " of the view";
+    }
+  }
   if (launch.boxes) {
     EXPECT_EQ(self.locate(launch.boxes->data).device, work.device());
   }
