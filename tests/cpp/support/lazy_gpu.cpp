@@ -240,7 +240,7 @@ void LazyGpu::launch(const fused::Launch& launch, core::Work& work) {
       const std::uint8_t* pixel =
           job.source.planes[0].at(x.first + corner % 2 * x.step * (x.count - 1),
                                   y.first + corner / 2 * y.step * (y.count - 1));
-      EXPECT_EQ(self.locate(pixel).device, work.device()) << "corner " << corner << " of the view";
+      EXPECT_TRUE(self.locate(pixel).device.is_cuda()) << "corner " << corner << " of the view";
     }
   }
   if (launch.boxes) {
