@@ -64,8 +64,9 @@ class Gpu {
 
   /// Writes bytes `begin` to `end` of an upload at `to`. Called on several threads at once.
   using Fill = std::function<void(std::byte* to, std::int64_t begin, std::int64_t end)>;
-  /// Queues the transfer of `bytes` from `fill` to `target`. `fill` is done with on return.
-  virtual void upload(std::byte* target, std::int64_t bytes, const Fill& fill, Work& work) = 0;
+  /// New device memory that `work` may read, holding `bytes` from `fill`, which is done with on
+  /// return.
+  virtual const std::byte* upload(std::int64_t bytes, const Fill& fill, Work& work) = 0;
   /// Queues a copy that involves the GPU of `work`, and finishes the part in host memory.
   virtual void copy(const Tensor& source, const Tensor& target, Work& work) = 0;
 };

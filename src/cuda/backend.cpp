@@ -195,9 +195,9 @@ class Backend final : public core::Gpu {
     check(cudaMemPoolTrimTo(started(device).pool, 0), "trim the pool");
   }
 
-  void upload(std::byte* target, std::int64_t bytes, const Fill& fill, core::Work& work) override {
+  const std::byte* upload(std::int64_t bytes, const Fill& fill, core::Work& work) override {
     const Scope scope(work.device());
-    cuda::upload(target, bytes, fill, work.queue());
+    return cuda::upload(bytes, fill, work);
   }
 
   void copy(const Tensor& source, const Tensor& target, core::Work& work) override {

@@ -1,6 +1,7 @@
 #include "cuda/transfer.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "cpu/copy.hpp"
@@ -14,6 +15,16 @@ namespace {
 using core::CopyPlan;
 using std::int64_t;
 
+// For less, ordering a second stream costs more than the overlap saves.
+constexpr int64_t least_overlapped_bytes = 1 << 20;
+
+// A thread's stream for uploads, on which they travel beside the compute of its earlier calls.
+struct Lane {
+  Stream stream;
+  // What was queued before the last upload. The next waits for it, so blocks cannot pile up.
+  core::FencePtr last_call;
+};
+
 // Calls `part(from, to)` on the threads, for pieces of bytes `begin` to `end`.
 template <class Part>
 void in_pieces(int64_t begin, int64_t end, const Part& part) {
@@ -21,6 +32,19 @@ void in_pieces(int64_t begin, int64_t end, const Part& part) {
   cpu::parallel_for(core::ceil_div(end - begin, piece), [&](int64_t i) {
     part(begin + i * piece, std::min(begin + (i + 1) * piece, end));
   });
+}
+
+void send(std::byte* target, int64_t bytes, const core::Gpu::Fill& fill, const core::Queue& queue) {
+  for (int64_t begin = 0; begin < bytes; begin += Staging::max_bytes) {
+    const int64_t end = std::min(begin + Staging::max_bytes, bytes);
+    Staging staging(end - begin);
+    in_pieces(begin, end,
+              [&](int64_t from, int64_t to) { fill(staging.data() + (from - begin), from, to); });
+    check(cudaMemcpyAsync(target + begin, staging.data(), end - begin, cudaMemcpyDefault,
+                          queue.handle),
+          "upload");
+    staging.sent(queue);
+  }
 }
 
 // The strides of the plan's runs one after the other, as they cross the link.
@@ -73,7 +97,7 @@ void copy_up(const Tensor& source, const Tensor& target, core::Work& work) {
   const auto fill = [&](std::byte* to, int64_t begin, int64_t end) {
     cpu::copy_part(into_wire(plan, to - begin), begin, end);
   };
-  upload(wire, target.nbytes(), fill, work.queue());
+  send(wire, target.nbytes(), fill, work.queue());
   if (!direct) copy_on_device(out_of_wire(plan, wire), work.queue().handle);
 }
 
@@ -109,18 +133,23 @@ void copy_down(const CopyPlan& plan, core::Work& work) {
 
 }  // namespace
 
-void upload(std::byte* target, int64_t bytes, const core::Gpu::Fill& fill,
-            const core::Queue& queue) {
-  for (int64_t begin = 0; begin < bytes; begin += Staging::max_bytes) {
-    const int64_t end = std::min(begin + Staging::max_bytes, bytes);
-    Staging staging(end - begin);
-    in_pieces(begin, end,
-              [&](int64_t from, int64_t to) { fill(staging.data() + (from - begin), from, to); });
-    check(cudaMemcpyAsync(target + begin, staging.data(), end - begin, cudaMemcpyDefault,
-                          queue.handle),
-          "upload");
-    staging.sent(queue);
+const std::byte* upload(int64_t bytes, const core::Gpu::Fill& fill, core::Work& work) {
+  if (bytes < least_overlapped_bytes || work.queue().capturing) {
+    std::byte* block = work.allocate(bytes)->data();
+    send(block, bytes, fill, work.queue());
+    return block;
   }
+  thread_local std::map<int, Lane> lanes;
+  Lane& lane = lanes[work.device().index()];
+  if (!lane.stream) lane.stream = Stream::create(work.device());
+  core::Work transfer(work.device(), lane.stream);
+  if (lane.last_call) lane.last_call->hold(transfer.queue());
+  lane.last_call = std::make_shared<const core::Fence>(work.queue());
+  const core::StoragePtr block = transfer.allocate(bytes);
+  send(block->data(), bytes, fill, transfer.queue());
+  transfer.finish();
+  work.use(block, core::Access::read);
+  return block->data();
 }
 
 void copy(const Tensor& source, const Tensor& target, core::Work& work) {

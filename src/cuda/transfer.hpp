@@ -8,8 +8,7 @@
 
 namespace pixloom::cuda {
 
-void upload(std::byte* target, std::int64_t bytes, const core::Gpu::Fill& fill,
-            const core::Queue& queue);
+const std::byte* upload(std::int64_t bytes, const core::Gpu::Fill& fill, core::Work& work);
 void copy(const Tensor& source, const Tensor& target, core::Work& work);
 
 /// Between two stride patterns in device memory.

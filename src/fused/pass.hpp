@@ -63,10 +63,8 @@ struct Pass {
   DType target_type = DType::uint8;
   int target_channels = 0;
 
-  /// Whether the sampler reads the source's own bytes, or their RGB: what the fastest kernels need.
-  bool samples_source_bytes() const {
-    return source_type == DType::uint8 && before.count == 0 && !has_border;
-  }
+  /// Whether the sampler reads the source's own values, or their RGB, as the tuned kernels need.
+  PIXLOOM_HD bool samples_source() const { return before.count == 0 && !has_border; }
 };
 
 /// The memory of one channel. Strides are in bytes.

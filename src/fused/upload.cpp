@@ -176,12 +176,10 @@ void upload_sources(Launch& launch, core::Work& work) {
   const Manifest manifest(launch, launch.jobs);
   const int64_t bytes = manifest.bytes() * distinct_sources(launch);
   if (bytes == 0) return;
-  std::byte* block = work.allocate(bytes)->data();
   const auto fill = [&](std::byte* to, int64_t begin, int64_t end) {
     manifest.read(launch.source_step, to, begin, end);
   };
-  core::gpu(work.device()).upload(block, bytes, fill, work);
-  manifest.point_to(block);
+  manifest.point_to(core::gpu(work.device()).upload(bytes, fill, work));
   if (launch.source_step != 0) launch.source_step = manifest.bytes();
 }
 

@@ -155,14 +155,19 @@ PIXLOOM_HD void write(std::uint8_t* address, T value) {
   memcpy(address, &value, sizeof value);
 }
 
+/// The element of `dtype` whose bits are in the low end of `bits`.
+PIXLOOM_HD float value_of(DType dtype, std::uint32_t bits) {
+  if (dtype == DType::float32) return bits_as<float>(bits);
+  if (dtype == DType::float16) return from_half(bits);
+  if (dtype == DType::bfloat16) return from_bfloat(bits);
+  if (dtype == DType::int8) return static_cast<std::int8_t>(bits);
+  return dtype == DType::int16 ? static_cast<std::int16_t>(bits) : static_cast<float>(bits);
+}
+
 PIXLOOM_HD float load(DType dtype, const std::uint8_t* address) {
   if (dtype == DType::uint8) return *address;
   if (dtype == DType::float32) return read<float>(address);
-  if (dtype == DType::int8) return static_cast<std::int8_t>(*address);
-  const auto bits = read<std::uint16_t>(address);
-  if (dtype == DType::float16) return from_half(bits);
-  if (dtype == DType::bfloat16) return from_bfloat(bits);
-  return dtype == DType::uint16 ? static_cast<float>(bits) : static_cast<std::int16_t>(bits);
+  return value_of(dtype, dtype == DType::int8 ? *address : read<std::uint16_t>(address));
 }
 
 /// The bits of `value` as `dtype`, in the low end. An integer `dtype` must be able to hold it.

@@ -213,5 +213,17 @@ TEST_F(CudaOrdering, PinnedInputIsConsumedOnReturn) {
   });
 }
 
+TEST_F(CudaOrdering, ALargeUploadTravelsWhileItsStreamIsBusy) {
+  // More than the pinned buffers hold, so the call only returns once most of it has travelled.
+  const Tensor frames = noise({16, 1080, 1920, 3});
+  const Tensor out = Tensor::empty(frames.shape(), DType::uint8, {.device = Device::cuda()});
+  flip(frames, Direction::vertical, {.out = out});
+  Scene s(Scene::Mode::unordered);
+  flip(frames, both, {.out = out, .stream = s.a.get()});
+  EXPECT_FALSE(s.passed) << "the upload waited for the stream";
+  s.finish();
+  EXPECT_TRUE(same(out, flip(frames, both)));
+}
+
 }  // namespace
 }  // namespace pixloom::test

@@ -188,7 +188,7 @@ class Column {
 };
 
 template <int C, bool Short>
-__global__ void __launch_bounds__(32, Short ? 24 : 16)
+__global__ void __launch_bounds__(32, resident(Short ? 24 : 16))
     antialias_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch,
                      const Room room) {
   extern __shared__ uint4 shared[];

@@ -41,7 +41,7 @@ __device__ __forceinline__ auto along_x(const Pass& pass, const Job& job, const 
                                         int line) {
   using Stages = Separable<S>;
   using Value = typename Stages::Value;
-  if (pass.before.count > 0 || pass.has_border || pass.is_yuv || job.premultiplies) {
+  if (!pass.samples_source() || pass.is_yuv || job.premultiplies) {
     return Stages::first_axis(pass, job, entry, line);
   }
   const std::uint8_t* next[max_channels];

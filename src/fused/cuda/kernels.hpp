@@ -70,10 +70,12 @@ inline dim3 tile(Batch& batch, const Survey& survey, int width, int height, int 
 /// Runs any pass.
 void launch_general(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
-// The byte kernels need a pass that `samples_source_bytes`, row strides from 0 to 2^31, an aligned
-// target and no premultiplied alpha. Those that return false have found a source or a number of
-// taps that they cannot take, and done nothing.
+// The tuned kernels need a pass that `samples_source`, row strides from 0 to 2^31, aligned elements
+// and no premultiplied alpha. All but the first take bytes. Those that return false have found a
+// source or a number of taps that they cannot take, and done nothing.
 
+/// Up to two taps on each axis of a 16-bit or float source.
+bool launch_values(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::none` and `Sampler::linear`.
 void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::antialias` on interleaved pixels.

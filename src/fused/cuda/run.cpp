@@ -21,23 +21,41 @@ int most_taps(const Pass& pass, const pixel::Table& whole) {
 
 bool is_narrow(int64_t stride) { return stride >= 0 && stride < INT32_MAX; }
 
-bool suits_byte_kernels(const Launch& launch, const Job& job) {
+bool is_aligned(DType dtype, const void* data, int64_t strides) {
+  return ((reinterpret_cast<std::intptr_t>(data) | strides) & (size_of(dtype) - 1)) == 0;
+}
+
+bool suits_tuned_kernels(const Launch& launch, const Job& job) {
   const Pass& pass = launch.pass;
   const Target& target = job.target;
-  const int64_t offsets = reinterpret_cast<std::intptr_t>(target.data) | target.row |
-                          target.column | target.channel | launch.target_step;
   const bool may_premultiply = launch.boxes && pass.like == Like::pillow &&
                                !is_nearest(pass.filter) && pass.sample_channels % 2 == 0;
-  return pass.samples_source_bytes() && !job.premultiplies && !may_premultiply &&
-         (offsets & (size_of(pass.target_type) - 1)) == 0 && is_narrow(target.row) &&
-         std::ranges::all_of(job.source.planes, is_narrow, &Plane::row);
+  const auto readable = [&](const Plane& plane) {
+    return is_narrow(plane.row) &&
+           is_aligned(pass.source_type, plane.data, plane.row | plane.column | launch.source_step);
+  };
+  return pass.samples_source() && !job.premultiplies && !may_premultiply && is_narrow(target.row) &&
+         is_aligned(pass.target_type, target.data,
+                    target.row | target.column | target.channel | launch.target_step) &&
+         std::ranges::all_of(job.source.planes, readable);
+}
+
+bool launch_tuned(const Pass& pass, gpu::Batch& batch, const gpu::Survey& survey,
+                  cudaStream_t stream) {
+  if (pass.source_type != DType::uint8) return gpu::launch_values(pass, batch, survey, stream);
+  if (batch.sampler == Sampler::none || batch.sampler == Sampler::linear) {
+    gpu::launch_two_tap(pass, batch, survey, stream);
+    return true;
+  }
+  return gpu::launch_antialias(pass, batch, survey, stream) ||
+         gpu::launch_taps(pass, batch, survey, stream);
 }
 
 void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& queue) {
   const Pass& pass = launch.pass;
   gpu::Survey survey{.multiprocessors = cuda::multiprocessors(queue.device)};
   survey.column = launch.jobs[0].source.planes[0].column;
-  bool bytes = true;
+  bool tuned = true;
   for (const Job& job : launch.jobs) {
     if (job.sampler != batch.sampler && !launch.boxes) continue;
     const auto taps = [&](const Axis& axis) {
@@ -56,12 +74,9 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
     }
     survey.mirrors = survey.mirrors || job.x.view.step < 0;
     survey.least_columns = std::min(survey.least_columns, job.x.view.count);
-    bytes = bytes && suits_byte_kernels(launch, job);
+    tuned = tuned && suits_tuned_kernels(launch, job);
   }
-  if (bytes && (batch.sampler == Sampler::none || batch.sampler == Sampler::linear)) {
-    gpu::launch_two_tap(pass, batch, survey, queue.handle);
-  } else if (!bytes || !(gpu::launch_antialias(pass, batch, survey, queue.handle) ||
-                         gpu::launch_taps(pass, batch, survey, queue.handle))) {
+  if (!tuned || !launch_tuned(pass, batch, survey, queue.handle)) {
     gpu::launch_general(pass, batch, survey, queue.handle);
   }
   cuda::check(cudaGetLastError(), "launch a pass");

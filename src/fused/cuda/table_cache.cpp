@@ -72,12 +72,10 @@ void build_missing(Arena& arena, std::span<Job> jobs, core::Work& work) {
 }  // namespace
 
 const std::byte* send(std::span<const std::byte> items, core::Work& work) {
-  std::byte* block = work.allocate(std::ssize(items))->data();
   const auto fill = [&](std::byte* to, int64_t begin, int64_t end) {
     std::memcpy(to, items.data() + begin, end - begin);
   };
-  core::gpu(work.device()).upload(block, std::ssize(items), fill, work);
-  return block;
+  return core::gpu(work.device()).upload(std::ssize(items), fill, work);
 }
 
 void bind_tables(std::span<Job> jobs, core::Work& work) {

@@ -40,7 +40,7 @@ struct Terms {
 
 // `Column` is the bytes from pixel to pixel, known here so that taps need no address arithmetic.
 template <Sampler S, int Column>
-__global__ void __launch_bounds__(32, 20)
+__global__ void __launch_bounds__(32, resident(20))
     taps_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch,
                 int ring_rows) {
   using Value = typename Terms<S>::Value;

@@ -202,7 +202,8 @@ void LazyGpu::trim(Device device) {
   }
 }
 
-void LazyGpu::upload(std::byte* target, int64_t bytes, const Fill& fill, core::Work& work) {
+const std::byte* LazyGpu::upload(int64_t bytes, const Fill& fill, core::Work& work) {
+  std::byte* target = work.allocate(bytes)->data();
   EXPECT_FALSE(work.queue().capturing);
   // Threads fill a real upload in pieces, which begin and end anywhere.
   std::vector<std::byte> staging(bytes);
@@ -217,6 +218,7 @@ void LazyGpu::upload(std::byte* target, int64_t bytes, const Fill& fill, core::W
   uploaded_bytes_ += bytes;
   enqueue(work.queue(),
           [target, sent = std::move(staging)] { std::memcpy(target, sent.data(), sent.size()); });
+  return target;
 }
 
 void LazyGpu::copy(const Tensor& source, const Tensor& target, core::Work& work) {

@@ -66,7 +66,7 @@ class LazyGpu final : public core::Gpu {
   MemoryStats stats(Device device) override;
   void set_limit(Device device, int64_t bytes) override;
   void trim(Device device) override;
-  void upload(std::byte* target, int64_t bytes, const Fill& fill, core::Work& work) override;
+  const std::byte* upload(int64_t bytes, const Fill& fill, core::Work& work) override;
   void copy(const Tensor& source, const Tensor& target, core::Work& work) override;
 
  private:
