@@ -57,7 +57,9 @@ class Workload:
         else:
             steps = steps.resize(
                 width=self.resized[0], height=self.resized[1], filter=self.filter, like=self.like
-            ).center_crop(width=width, height=height)
+            )
+        if max(self.offset) > 0:
+            steps = steps.center_crop(width=width, height=height)
         if not self.floats:
             return steps
         mean, std = self.statistics or (0, 1)

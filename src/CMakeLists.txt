@@ -12,6 +12,8 @@ add_library(pixloom_objects OBJECT
   pipeline/pixel_ops.cpp pipeline/presets.cpp pipeline/recipe.cpp pipeline/validate.cpp)
 target_include_directories(pixloom_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(pixloom_objects PUBLIC Threads::Threads hwy::hwy nlohmann_json::nlohmann_json)
+# Exported accessors are called for each image of a list; these let the library call them directly.
+target_compile_options(pixloom_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 set_source_files_properties(core/device.cpp PROPERTIES
   COMPILE_DEFINITIONS PIXLOOM_VERSION="${PROJECT_VERSION}")
 
@@ -26,4 +28,5 @@ target_include_directories(pixloom PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(pixloom PUBLIC cxx_std_20)
 # The static CUDA runtime stays private, so it cannot clash with a framework's.
-target_link_options(pixloom PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_link_options(pixloom PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined
+                                    LINKER:-Bsymbolic-functions)

@@ -32,6 +32,7 @@ struct Call {
       : run{.device = read_as<std::optional<Device>>({op, "device", given.device}),
             .stream = read_optional<Stream>({op, "stream", given.stream})},
         ordering(run.stream, run.device) {
+    if (PyList_CheckExact(given.images.ptr())) ordering.expect(nb::len(given.images) + 2);
     images = gather({op, "the image", given.images},
                     [&](const Argument& one) { return read_image(one); });
     if (const Argument out{op, "out", given.out}; !out.is_none()) {
@@ -69,6 +70,11 @@ struct Call {
   }
 
   Images::Item read_image(const Argument& from) {
+    if (nb::isinstance<Handle>(from.value)) {  // the short way, for long lists
+      const Handle& own = nb::cast<const Handle&>(from.value);
+      ordering.reads(own);
+      return own.tensor;
+    }
     if (!nb::isinstance<Surface>(from.value)) return read_tensor(from);
     const auto& surface = nb::cast<const Surface&>(from.value);
     for (const Handle& plane : surface.planes) ordering.reads(plane);

@@ -120,14 +120,15 @@ void Ordering::plan() {
     const Tensor& tensor = use.first.tensor;
     const Peers* peers = use.first.peers.get();
     if (peers == nullptr) continue;
+    const Device device = tensor.device();
     const auto order_with = [&](const Stream& other) {
-      if (other && (other.handle() != own || tensor.device() != gpu)) {
+      if (other && (other.handle() != own || device != gpu)) {
         others_.emplace_back(tensor, other);
       }
     };
     order_with(peers->stream);
     for (const Framework framework : frameworks) {
-      if (peers->has(framework)) order_with(current.get(framework, tensor.device()));
+      if (peers->has(framework)) order_with(current.get(framework, device));
     }
     if (use.second && peers->opaque_owner) awaited_.push_back(tensor);
   }

@@ -69,6 +69,7 @@ class Ordering {
   explicit Ordering(Stream stream, std::optional<Device> device = {})
       : stream_(std::move(stream)), device_(device) {}
 
+  void expect(std::size_t uses) { uses_.reserve(uses); }
   void reads(Handle handle) { uses_.emplace_back(std::move(handle), false); }
   void writes(Handle handle) { uses_.emplace_back(std::move(handle), true); }
 

@@ -228,11 +228,15 @@ Work::~Work() {
 }
 
 void Work::use(const StoragePtr& storage, Access access) {
-  if (storage->location().device.is_cpu() || device().is_cpu()) {
-    storage->wait(access);
-  } else if (used_.empty() || used_.back().first != storage || used_.back().second != access) {
-    storage->hold(queue_, access);
-    used_.emplace_back(storage, access);
+  use(*kept_.emplace_back(storage), access);
+}
+
+void Work::use(Storage& storage, Access access) {
+  if (storage.location().device.is_cpu() || device().is_cpu()) {
+    storage.wait(access);
+  } else if (used_.empty() || used_.back() != std::pair(&storage, access)) {
+    storage.hold(queue_, access);
+    used_.emplace_back(&storage, access);
   }
 }
 
@@ -251,7 +255,7 @@ StoragePtr Work::allocate(std::int64_t bytes, std::int64_t alignment,
     storage =
         allocate_gpu(device().is_cpu() ? Queue{Device::cuda()} : queue_, where, bytes, alignment);
   }
-  if (device().is_cuda()) used_.emplace_back(storage, Access::write);
+  if (device().is_cuda()) use(storage, Access::write);
   keep_for_graph(storage);
   return storage;
 }

@@ -117,7 +117,8 @@ class Work {
 
   /// Orders this work after what is pending on `storage`, and later work after this.
   void use(const StoragePtr& storage, Access access);
-  void use(const Tensor& tensor, Access access) { use(tensor.internal().storage, access); }
+  /// The same for a tensor that outlives this object.
+  void use(const Tensor& tensor, Access access) { use(*tensor.internal().storage, access); }
   /// Makes room for that many more calls of `use`.
   void expect(std::size_t uses) { used_.reserve(used_.size() + uses); }
   /// A new block that this work writes. During graph capture it is never freed.
@@ -130,9 +131,12 @@ class Work {
   FencePtr finish();
 
  private:
+  void use(Storage& storage, Access access);
+
   Queue queue_;
   bool open_ = false;
-  std::vector<std::pair<StoragePtr, Access>> used_;
+  std::vector<std::pair<Storage*, Access>> used_;
+  std::vector<StoragePtr> kept_;
 };
 
 /// The queue of `stream` on `device`; without a stream, that of the thread's current one.

@@ -32,8 +32,9 @@ class Writer {
     row_ = static_cast<int>(job.target.row);
     exists_ = x < job.x.size;
     shown_ = across.holds(x);
-    dense_ =
-        channel_ == 1 && job.target.column == pass.target_channels && tile.x + 32 <= job.x.size;
+    const int size = size_of(pass.target_type);
+    dense_ = channel_ == size && job.target.column == size * pass.target_channels &&
+             tile.x + 32 <= job.x.size;
   }
 
   /// The tile's rows that show the image.
@@ -72,6 +73,8 @@ class Writer {
       return;
     } else if (form == Form::none) {
       write_program(rows, pixels);
+    } else if (dense_ && pass_.target_channels > 1) {
+      write_interleaved(rows, pixels);
     } else if (pass_.target_type == DType::float32) {
       form == Form::fma ? write_floats<false, false>(rows, pixels)
                         : write_floats<true, false>(rows, pixels);
@@ -88,6 +91,24 @@ class Writer {
     __stwb(reinterpret_cast<T*>(at), static_cast<T>(bits));
   }
 
+  template <bool Halves>
+  __device__ __forceinline__ void put_float(std::uint8_t* at, float value) const {
+    if constexpr (Halves) {
+      const unsigned half = pixel::to_half(value);
+      const unsigned bfloat = pixel::to_bfloat(value);
+      put<std::uint16_t>(at, pass_.target_type == DType::float16 ? half : bfloat);
+    } else {
+      put<unsigned>(at, __float_as_uint(value));
+    }
+  }
+
+  // The byte that target channel `c` is computed from, or 255 for `opaque`. Putting it in the last
+  // bits of 2^23 is faster than a conversion.
+  __device__ __forceinline__ float input(int c, unsigned pixel) const {
+    return __uint_as_float(__byte_perm(pixel, 0x4b0000ff, 0x7650 | pass_.shortcut.from[c])) -
+           0x1p23F;
+  }
+
   template <bool Split, bool Halves>
   __device__ __forceinline__ void write_floats(const int (&rows)[rows_at_once],
                                                const Pixels& pixels) const {
@@ -96,22 +117,46 @@ class Writer {
 #pragma unroll
     for (int c = 0; c < max_channels; ++c, plane += channel_) {
       if (c > 0 && c == pass_.target_channels) break;
-      // Puts the byte, or 255 for `opaque`, in the last bits of 2^23: faster than a conversion.
-      const unsigned selector = 0x7650 | shortcut.from[c];
       const float fill = pass_.fill[c];
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i) {
-        const float x = __uint_as_float(__byte_perm(pixels[i], 0x4b0000ff, selector)) - 0x1p23F;
+        const float x = input(c, pixels[i]);
         const float computed = Split ? shortcut.split(c, x) : shortcut.fma(c, x);
-        const float value = shown_ ? computed : fill;
-        std::uint8_t* at = stepped(plane, rows[i], row_);
-        if constexpr (Halves) {
-          const unsigned half = pixel::to_half(value);
-          const unsigned bfloat = pixel::to_bfloat(value);
-          put<std::uint16_t>(at, pass_.target_type == DType::float16 ? half : bfloat);
-        } else {
-          put<unsigned>(at, __float_as_uint(value));
-        }
+        put_float<Halves>(stepped(plane, rows[i], row_), shown_ ? computed : fill);
+      }
+    }
+  }
+
+  // A store of one channel from each lane would write every sector in pieces. So the lanes take
+  // the row's elements in their order, and fetch each one's pixel from the lane that has it.
+  __device__ __forceinline__ void write_interleaved(const int (&rows)[rows_at_once],
+                                                    const Pixels& pixels) const {
+    const pixel::Shortcut& shortcut = pass_.shortcut;
+    const unsigned channels = pass_.target_channels;
+    const unsigned lane = threadIdx.x % 32;
+    const unsigned shown = __ballot_sync(whole_warp, shown_);
+#pragma unroll 1
+    for (unsigned element = lane; element < 32 * channels; element += 32) {
+      const unsigned owner = channels == 3 ? element / 3 : element >> channels / 2;
+      const int c = element - owner * channels;
+      std::uint8_t* top = top_ + static_cast<int>(element - lane * channels) * channel_;
+      float values[rows_at_once];
+#pragma unroll
+      for (int i = 0; i < rows_at_once; ++i)
+        values[i] = input(c, __shfl_sync(whole_warp, pixels[i], owner));
+      if (shortcut.form == pixel::Shortcut::Form::fma) {
+#pragma unroll
+        for (float& value : values) value = shortcut.fma(c, value);
+      } else {
+#pragma unroll
+        for (float& value : values) value = shortcut.split(c, value);
+      }
+#pragma unroll
+      for (int i = 0; i < rows_at_once; ++i) {
+        const float value = (shown >> owner & 1) != 0 ? values[i] : pass_.fill[c];
+        std::uint8_t* at = stepped(top, rows[i], row_);
+        pass_.target_type == DType::float32 ? put_float<false>(at, value)
+                                            : put_float<true>(at, value);
       }
     }
   }
@@ -186,7 +231,7 @@ class Writer {
   int row_;
   bool exists_;
   bool shown_;
-  bool dense_;  // whether the warp's bytes of a row lie side by side
+  bool dense_;  // whether the warp's elements of a row lie side by side
 };
 
 }  // namespace pixloom::fused::gpu
