@@ -85,6 +85,7 @@ def _shared_time(task: Callable[[int], object], count: int, workers: int) -> flo
 
     if workers == 1 or count == 1:
         return host_time(partial(share, 0), least=3)
+    rounds = 4  # between barriers, so that those do not count
     context = multiprocessing.get_context("fork")
     barrier = context.Barrier(workers + 1, timeout=120)
 
@@ -92,14 +93,15 @@ def _shared_time(task: Callable[[int], object], count: int, workers: int) -> flo
         with suppress(threading.BrokenBarrierError):
             while True:
                 barrier.wait()
-                share(first)
+                for _ in range(rounds):
+                    share(first)
                 barrier.wait()
 
     processes = [context.Process(target=serve, args=[first]) for first in range(workers)]
     for process in processes:
         process.start()
     try:
-        return host_time(lambda: (barrier.wait(), barrier.wait()))
+        return host_time(lambda: (barrier.wait(), barrier.wait()), least=3) / rounds
     finally:
         barrier.abort()
         for process in processes:

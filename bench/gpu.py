@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ def event_time(run: Run, count: int = 40) -> float:
         run()
         event.record()
     torch.cuda.synchronize()
-    return 1e3 * statistics.median(map(torch.cuda.Event.elapsed_time, events, events[1:]))
+    times: list[float] = [start.elapsed_time(end) for start, end in pairwise(events)]
+    return 1e3 * statistics.median(times)
 
 
 def _synchronised(run: Run) -> float:
@@ -66,7 +68,7 @@ def run(workloads: list[Workload], peers: bool, compiled: bool) -> Iterator[Row]
         yield row("floor", work.floor_bytes() / bandwidth)
         ours = partial(work.pipeline(), wrapped, out=px.wrap(out))
         ours()
-        check("pixloom", out.cpu().numpy(), work.pipeline()(images).numpy())
+        check("pixloom", out.cpu().numpy(), np.asarray(work.pipeline()(images)))
         check("pixloom", out[[0, -1]].cpu().numpy(), ends)
         yield row("pixloom", timer(ours))
         for name, peer in _peers(work, frames, compiled) if peers else ():

@@ -74,7 +74,8 @@ def chart(rows: list[Row], path: Path) -> None:
             )
             axes.bar_label(bars, fmt="%.0f", padding=2, fontsize=8)
         axes.set_yticks(range(len(results)), list(results))
-        axes.set(title=setting, xlabel="% of the memory floor's speed", xlim=(0, 110))
+        axes.set(title=setting, xlabel="% of the memory floor's speed")
+        axes.set_xlim(0, 1.08 * max(100, axes.get_xlim()[1]))
         axes.invert_yaxis()
         axes.spines[["top", "right"]].set_visible(False)
     figure.legend(

@@ -15,18 +15,19 @@ if [[ ${1:-} == --format ]]; then
   exit
 fi
 
-# What this build compiles, which without a toolkit leaves out the CUDA runtime's callers, and the
-# stand-ins for those.
+# What this build compiles, which without a toolkit leaves out the CUDA runtime's callers.
 tidy_units() {
   local unit
   for unit in $(sources '.*\.cpp'); do
-    if [[ $unit == */absent.cpp ]] || grep -qF "/$unit\"" build/dev/compile_commands.json; then
-      echo "$unit"
-    fi
+    if grep -qF "/$unit\"" build/dev/compile_commands.json; then echo "$unit"; fi
   done
 }
 
-tidy() { tidy_units | xargs -P "$(nproc)" -n 1 clang-tidy -p build/dev --quiet; }
+# With a toolkit, the stand-ins for those callers are not compiled, and so have no recorded flags.
+tidy() {
+  sources '.*/absent\.cpp' | xargs -I{} clang-tidy --quiet {} -- -std=c++20 -Iinclude -Isrc &&
+    tidy_units | xargs -P "$(nproc)" -n 1 clang-tidy -p build/dev --quiet
+}
 
 failed=()
 check() {

@@ -1,7 +1,7 @@
 #include "cuda/transfer.hpp"
 
 #include <algorithm>
-#include <map>
+#include <deque>
 #include <utility>
 
 #include "cpu/copy.hpp"
@@ -16,14 +16,24 @@ using core::CopyPlan;
 using std::int64_t;
 
 // For less, ordering a second stream costs more than the overlap saves.
-constexpr int64_t least_overlapped_bytes = 1 << 20;
+constexpr int64_t least_overlapped_bytes = 16 << 10;
 
-// A thread's stream for uploads, on which they travel beside the compute of its earlier calls.
+// The stream on which uploads for another travel, beside the work that one has queued.
 struct Lane {
+  std::uint64_t serves;
   Stream stream;
   // What was queued before the last upload. The next waits for it, so blocks cannot pile up.
-  core::FencePtr last_call;
+  core::FencePtr last_call{};
 };
+
+// Each thread keeps those of the last few streams it used.
+Lane& lane_for(const core::Queue& queue) {
+  thread_local std::deque<Lane> lanes;
+  const auto found = std::ranges::find(lanes, queue.id, &Lane::serves);
+  if (found != lanes.end()) return *found;
+  if (lanes.size() == 8) lanes.pop_front();
+  return lanes.emplace_back(queue.id, Stream::create(queue.device));
+}
 
 // Calls `part(from, to)` on the threads, for pieces of bytes `begin` to `end`.
 template <class Part>
@@ -139,12 +149,11 @@ const std::byte* upload(int64_t bytes, const core::Gpu::Fill& fill, core::Work& 
     send(block, bytes, fill, work.queue());
     return block;
   }
-  thread_local std::map<int, Lane> lanes;
-  Lane& lane = lanes[work.device().index()];
-  if (!lane.stream) lane.stream = Stream::create(work.device());
+  Lane& lane = lane_for(work.queue());
+  const core::FencePtr earlier =
+      std::exchange(lane.last_call, std::make_shared<const core::Fence>(work.queue()));
   core::Work transfer(work.device(), lane.stream);
-  if (lane.last_call) lane.last_call->hold(transfer.queue());
-  lane.last_call = std::make_shared<const core::Fence>(work.queue());
+  if (earlier) earlier->hold(transfer.queue());
   const core::StoragePtr block = transfer.allocate(bytes);
   send(block->data(), bytes, fill, transfer.queue());
   transfer.finish();

@@ -31,6 +31,8 @@ class Interleaved {
         row_(static_cast<int>(source.planes[0].row)),
         bytes_((right - left + 1) * C) {}
 
+  __device__ void prefetch(int /*y*/) const {}
+
   template <int Taps>
   __device__ Loaded load(int y) const {
     const std::uint8_t* at = stepped(top_, y, row_);
@@ -80,12 +82,27 @@ class Planar {
     }
   }
 
+  // A warp's byte loads are too short to cover the memory's latency. So each lane first asks for
+  // the warp's part of one row, `y`, to be brought into the L2 cache.
+  __device__ void prefetch(int y) const {
+#pragma unroll
+    for (int c = 0; c < C; ++c) {
+#pragma unroll
+      for (const int lane : {0, 16, 31}) {
+        const auto top = __shfl_sync(whole_warp, reinterpret_cast<std::uintptr_t>(left_[c]), lane);
+        const std::uint8_t* at =
+            stepped(reinterpret_cast<const std::uint8_t*>(top), row_of(c, y), row_[c]);
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+      }
+    }
+  }
+
   template <int Taps>
   __device__ Loaded load(int y) const {
     Loaded in{};
 #pragma unroll
     for (int c = 0; c < C; ++c) {
-      const int row = Yuv && c > 0 ? y >> pass_.chroma_shift : y;
+      const int row = row_of(c, y);
       in.left[c] = __ldg(stepped(left_[c], row, row_[c]));
       // With its factors swapped, or the compiler would share the product and spend two additions.
       if (Taps > 1) in.right[c] = __ldg(stepped(right_[c], row_[c], row));
@@ -104,6 +121,7 @@ class Planar {
   }
 
  private:
+  __device__ int row_of(int c, int y) const { return Yuv && c > 0 ? y >> pass_.chroma_shift : y; }
   __device__ Channels<int> decoded(const Channels<int>& in) const {
     return Yuv ? pixel::yuv_to_rgb(pass_.yuv, in[0], in[1], in[2]) : in;
   }
@@ -157,6 +175,12 @@ __global__ void __launch_bounds__(32 * warps, Reader::blocks)
   const Window down = job.y.place;
   const Window view = job.y.view;
   const auto* table = reinterpret_cast<const int4*>(job.y.words);
+
+  if constexpr (Taps == 2) {
+    const int lane = threadIdx.x % 32;
+    const int output = down.inner(min(writer.begin + lane / 2, writer.end - 1));
+    reader.prefetch(view.inner(__ldg(&table[output].x + lane % 2)));
+  }
 
   for (int y = writer.begin; y < writer.end; y += rows_at_once) {
     int rows[rows_at_once];
