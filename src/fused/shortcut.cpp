@@ -19,10 +19,17 @@ struct Track {
   int lane = 0;
 };
 
-// False if the program mixes channels or does more than one thing to any.
-bool follow(const pixel::Program& program, pixel::Channels<Track>& tracks) {
+// False if the program does more than one thing to a channel, or mixes channels other than into a
+// gray at its start.
+bool follow(const pixel::Program& program, pixel::Channels<Track>& tracks, Shortcut& shortcut) {
   bool computed = false;
   for (const Op& op : std::span(program.ops, program.count)) {
+    if (op.kind == Op::Kind::gray_fixed && &op == program.ops) {
+      shortcut.grays = true;
+      for (int i = 0; i < 3; ++i)
+        shortcut.gray_weights[op.from[i]] = static_cast<std::uint16_t>(op.a[i]);
+      continue;
+    }
     const auto before = tracks;
     for (int c = 0; c < pixel::max_channels; ++c) {
       if (op.kind == Op::Kind::affine && !computed) {
@@ -86,8 +93,8 @@ bool reproduces(const Shortcut& shortcut, int c, const Track& track) {
 
 Shortcut find_shortcut(const pixel::Program& program, int channels, DType dtype) {
   pixel::Channels<Track> tracks{{{0}, {1}, {2}, {3}}};
-  if (!follow(program, tracks)) return {};
   Shortcut shortcut{.form = Form::bytes};
+  if (!follow(program, tracks, shortcut)) return {};
   for (int c = 0; c < channels; ++c) shortcut.from[c] = tracks[c].from;
   if (tracks[0].op == nullptr) return shortcut;
   if (!pixel::is_float(dtype)) return {};

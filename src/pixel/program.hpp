@@ -83,6 +83,9 @@ struct Shortcut {
   };
 
   Form form = Form::none;
+  /// Whether channel 0 first becomes a fixed-point gray, with these weights for the channels.
+  bool grays = false;
+  alignas(4) Channels<std::uint16_t> gray_weights{};
   /// The input of each channel; `Op::opaque` is 255.
   Channels<std::uint8_t> from{};
   Pixel a{};

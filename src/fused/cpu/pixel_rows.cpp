@@ -164,6 +164,29 @@ void gray(const pixel::Op& shared, const float* red, const float* green, const f
   }
 }
 
+void gray_bytes(const pixel::Shortcut& shortcut, const Planes& planes, size_t count, Row to) {
+  const DI16 d;
+  const Planes from = planes;
+  const auto& weights = shortcut.gray_weights;
+  const VI16 outer = pairs_of(weights[0], weights[2]);
+  // Green's weight is too large for 15 bits, so green counts twice.
+  const VI16 green = pairs_of(weights[1] / 2, weights[1] - weights[1] / 2);
+  const auto weigh = [&](VI16 ends, VI16 greens) HWY_ATTR {
+    return hn::ShiftRight<16>(
+        hn::Add(hn::Add(dot_pairs(ends, outer), dot_pairs(greens, green)), hn::Set(di, 0x8000)));
+  };
+  for (size_t i = 0; i < count; i += 2 * lanes) {
+    const VI16 first = load_wide(d, from[0] + i);
+    const VI16 middle = load_wide(d, from[1] + i);
+    const VI16 last = load_wide(d, from[2] + i);
+    const VI32 low =
+        weigh(hn::InterleaveLower(d, first, last), hn::InterleaveLower(d, middle, middle));
+    const VI32 high =
+        weigh(hn::InterleaveUpper(d, first, last), hn::InterleaveUpper(d, middle, middle));
+    store_narrow(hn::ReorderDemote2To(d, low, high), to + i);
+  }
+}
+
 template <bool Split, DType Type>
 void shortcut_as(const pixel::Shortcut& form, int channel, const std::uint8_t* from, size_t count,
                  Row to) {
@@ -268,9 +291,9 @@ void unpremultiply(const std::uint8_t* alpha, size_t count, Row values) {
   }
 }
 
-constexpr PixelKernels kernels{
-    widen,      narrow,      affine,       gray, HWY_NATIVE_FMA != 0 ? shortcut : nullptr,
-    decode_yuv, premultiply, unpremultiply};
+constexpr PixelKernels kernels{widen,      narrow,      affine,
+                               gray,       gray_bytes,  HWY_NATIVE_FMA != 0 ? shortcut : nullptr,
+                               decode_yuv, premultiply, unpremultiply};
 
 #else
 constexpr PixelKernels kernels{};  // never selected

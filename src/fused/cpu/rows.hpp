@@ -44,6 +44,9 @@ struct PixelKernels {
   void (*affine)(const pixel::Op& op, int channel, const float* from, std::size_t count, float* to);
   void (*gray)(const pixel::Op& op, const float* red, const float* green, const float* blue,
                std::size_t count, float* to);
+  /// A shortcut's gray.
+  void (*gray_bytes)(const pixel::Shortcut& shortcut, const Planes& from, std::size_t count,
+                     Row to);
   /// A shortcut's `fma` or `split`, to `dtype`. Null on targets without a fused multiply-add.
   void (*shortcut)(const pixel::Shortcut& shortcut, int channel, const std::uint8_t* from,
                    DType dtype, std::size_t count, Row to);

@@ -36,6 +36,12 @@ class Resampler {
 
   // Output row `y`, in the sample type.
   Planes get(int y) {
+    const Planes rows = get_premultiplied(y);
+    weigh_by_alpha(pixels_.unpremultiply, rows, plane_);
+    return rows;
+  }
+
+  Planes get_premultiplied(int y) {
     const int* entry = job_.y.entry(y);
     const bool is_pair = job_.sampler == Sampler::linear;
     const int step = job_.y.place.step;
@@ -48,10 +54,13 @@ class Resampler {
       taps_[tap] = input(entry[0] + tap, entry[0] + tap + 1);
     filters_.along_y(job_.sampler, entry, taps_.data(), cell_scale_, count_, result_);
     if (narrowed_ != nullptr) pixels_.narrow(floats(result_), pass_.sample_type, count_, narrowed_);
-    const Planes rows =
-        planes(narrowed_ != nullptr ? narrowed_ : result_, size_of(pass_.sample_type));
-    weigh_by_alpha(pixels_.unpremultiply, rows, plane_);
-    return rows;
+    return planes(narrowed_ != nullptr ? narrowed_ : result_, size_of(pass_.sample_type));
+  }
+
+  template <class Kernel>
+  void weigh_by_alpha(Kernel kernel, const Planes& rows, size_t count) const {
+    const int alpha = pass_.sample_channels - 1;
+    for (int c = 0; job_.premultiplies && c < alpha; ++c) kernel(rows[alpha], count, rows[c]);
   }
 
  private:
@@ -64,12 +73,6 @@ class Resampler {
     Planes result{};
     for (int c = 0; c < pass_.sample_channels; ++c) result[c] = row + c * plane_ * size;
     return result;
-  }
-
-  template <class Kernel>
-  void weigh_by_alpha(Kernel kernel, const Planes& rows, size_t count) const {
-    const int alpha = pass_.sample_channels - 1;
-    for (int c = 0; job_.premultiplies && c < alpha; ++c) kernel(rows[alpha], count, rows[c]);
   }
 
   // Input row `y`, filtered along x. Row `next` is likely to follow.
@@ -115,6 +118,48 @@ class Resampler {
   Row narrowed_ = nullptr;
 };
 
+// `Sampler::antialias_tall`: a resize along y alone, whose rows are then filtered along x.
+class TallResampler {
+ public:
+  TallResampler(const Pass& pass, const Job& job, Span columns, Scratch& scratch)
+      : channels_(pass.sample_channels),
+        count_(columns.size()),
+        table_(pack(job.x, columns, filters_.lanes)),
+        upright_(without_x(job)),
+        words_(bind_host_table(upright_.x)),
+        along_y_(pass, upright_, table_->inputs, scratch),
+        sums_(scratch.planes(channels_, 2 * count_)),
+        result_(scratch.planes(channels_, count_)) {}
+
+  Planes get(int y) {
+    filters_.bytes_along_x(*table_, Sampler::antialias, along_y_.get_premultiplied(y), channels_,
+                           sums_, {sums_[0], 0});
+    constexpr int unchanged[] = {0, 1, 1 << 22};  // which only narrows to bytes
+    for (int c = 0; c < channels_; ++c)
+      filters_.along_y(Sampler::antialias, unchanged, &sums_[c], 0, count_, result_[c]);
+    along_y_.weigh_by_alpha(pixel_kernels().unpremultiply, result_, count_);
+    return result_;
+  }
+
+ private:
+  static Job without_x(Job job) {
+    job.sampler = Sampler::antialias;
+    job.x.table.kernel = pixel::Kernel::nearest_opencv;
+    job.x.table.out = job.x.table.in;
+    return job;
+  }
+
+  const FilterKernels& filters_ = filter_kernels();
+  int channels_;
+  size_t count_;
+  std::shared_ptr<const Packed> table_;
+  Job upright_;
+  TableWords words_;
+  Resampler along_y_;
+  Planes sums_;
+  Planes result_;
+};
+
 template <class Rows>
 void copy_rows(const Job& job, Span rows, Rows& sampled, TargetRows& target) {
   for (int y = rows.begin; y < rows.end; ++y) {
@@ -129,10 +174,9 @@ void copy_rows(const Job& job, Span rows, Rows& sampled, TargetRows& target) {
 }  // namespace
 
 bool can_run(const Job& job) {
-  // Both are rare: an image a hundred times taller than wide, and a cell whose sum passes 31 bits.
-  if (job.sampler == Sampler::block)
-    return std::int64_t{job.x.table.taps()} * job.y.table.taps() <= 1 << 23;
-  return job.sampler != Sampler::antialias_tall;
+  // The sum of a larger cell passes 31 bits.
+  return job.sampler != Sampler::block ||
+         std::int64_t{job.x.table.taps()} * job.y.table.taps() <= 1 << 23;
 }
 
 void run_strip(const Pass& pass, const Job& job, Span rows, bool streams) {
@@ -144,6 +188,9 @@ void run_strip(const Pass& pass, const Job& job, Span rows, bool streams) {
   } else if (job.sampler == Sampler::none) {
     SourceRows source(pass, job, columns, 0, scratch);
     copy_rows(job, rows, source, target);
+  } else if (job.sampler == Sampler::antialias_tall) {
+    TallResampler resampler(pass, job, columns, scratch);
+    copy_rows(job, rows, resampler, target);
   } else {
     Resampler resampler(pass, job, columns, scratch);
     copy_rows(job, rows, resampler, target);

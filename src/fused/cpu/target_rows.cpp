@@ -27,6 +27,7 @@ TargetRows::TargetRows(const Pass& pass, const Job& job, bool streams, Scratch& 
     opaque_ = scratch.row(count);
     std::memset(opaque_, 255, count);
   }
+  if (!after_ && pass.shortcut.grays) gray_ = scratch.row(count);
   line_ = scratch.planes(channels, line_bytes);
   if (placed_.size() < job.x.size || placed(job.y).size() < job.y.size) {
     filled_ = scratch.planes(channels, line_bytes);
@@ -78,6 +79,10 @@ void TargetRows::put(int y, Planes sampled) {
       move_.reverse(sampled[c], size_of(pass_.sample_type), placed_.size(), mirrored_[c]);
     }
     sampled = mirrored_;
+  }
+  if (gray_ != nullptr) {
+    pixels_.gray_bytes(pass_.shortcut, sampled, placed_.size(), gray_);
+    sampled[0] = gray_;
   }
   store(y, finish(sampled));
 }

@@ -36,6 +36,7 @@ class TargetRows {
   /// Set if there is no shortcut to take.
   std::optional<RowProgram> after_;
   Row opaque_ = nullptr;
+  Row gray_ = nullptr;
   /// Whole rows of the target: one being made, and one of fill.
   Planes line_{};
   Planes filled_{};

@@ -63,10 +63,15 @@ class Writer {
   }
 
   /// Finishes and stores `pixels` in `rows`. To write fewer rows, repeat one.
-  __device__ __forceinline__ void write(const int (&rows)[rows_at_once],
-                                        const Pixels& pixels) const {
+  __device__ __forceinline__ void write(const int (&rows)[rows_at_once], Pixels& pixels) const {
     using Form = pixel::Shortcut::Form;
     const Form form = pass_.shortcut.form;
+    if (pass_.shortcut.grays) {
+      const auto weights = pixel::bits_as<uint2>(pass_.shortcut.gray_weights);
+#pragma unroll
+      for (unsigned& pixel : pixels)
+        pixel = __dp2a_hi(weights.y, pixel, __dp2a_lo(weights.x, pixel, 0x8000U)) >> 16;
+    }
     if (form == Form::bytes) {
       write_bytes(rows, pixels);
     } else if (!exists_) {
