@@ -17,6 +17,8 @@ struct Room {
   int across;  // of a column's weights
   int down;    // of a row's weights, which start at a multiple of four rows
   int ring;    // a power of two
+
+  bool is_short() const { return across == 1 && down == 2; }
 };
 
 // Four weights, each split into its low, middle and signed high byte.
@@ -262,8 +264,7 @@ __global__ void __launch_bounds__(32, resident(Short ? 24 : 16))
 
 template <int C>
 auto kernel_for(const Room& room) {
-  return room.across == 1 && room.down == 2 ? antialias_kernel<C, true>
-                                            : antialias_kernel<C, false>;
+  return room.is_short() ? antialias_kernel<C, true> : antialias_kernel<C, false>;
 }
 
 }  // namespace
@@ -279,7 +280,7 @@ bool launch_antialias(const Pass& pass, Batch& batch, const Survey& survey, cuda
   // One more, since an entry that is trimmed of zeros may start after the one that follows it.
   room.ring = static_cast<int>(std::bit_ceil(room.down + 1U));
   const int rows =
-      survey.rows_per_warp(batch.images, rows_at_once, pixel::clamp(256 / room.down, 4, 32), 64);
+      survey.rows_per_warp(batch.images, min(256 / room.down, 32), room.is_short() ? 24 : 16, 5);
   const int bytes = 16 * rows * room.down + 128 * (room.ring * channels + 3 * room.across);
   if (bytes > shared_limit) return false;
   const auto kernel = channels == 1   ? kernel_for<1>(room)

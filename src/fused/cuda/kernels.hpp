@@ -45,13 +45,17 @@ struct Survey {
   int least_columns = INT32_MAX;
   int multiprocessors = 0;
 
-  /// The rows a warp should take: a multiple of `unit`, and up to `most` while that leaves `warps`
-  /// for each multiprocessor.
-  int rows_per_warp(std::int64_t images, int unit, int most, int warps) const {
-    const std::int64_t strips = images * core::ceil_div(width, 32) * height;
-    const auto rows = pixel::clamp<std::int64_t>(strips / multiprocessors / warps, unit, most);
-    return static_cast<int>(
-        core::round_up(core::ceil_div(height, core::ceil_div(height, rows)), unit));
+  /// The rows that a warp should take: a multiple of 4, up to `most`. A multiprocessor runs
+  /// `resident` warps at a time, and starting one costs as much as `overhead` rows. Many rows share
+  /// that cost, but a last wave that is nearly empty takes as long as a full one.
+  int rows_per_warp(std::int64_t images, int most, int resident, int overhead) const {
+    const auto cost = [&](int rows) {
+      const std::int64_t warps = images * core::ceil_div(width, 32) * core::ceil_div(height, rows);
+      return core::ceil_div(warps, std::int64_t{multiprocessors} * resident) * (rows + overhead);
+    };
+    int best = 4;
+    for (int rows = 8; rows <= most; rows += 4) best = cost(rows) < cost(best) ? rows : best;
+    return best;
   }
 };
 

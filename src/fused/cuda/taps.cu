@@ -149,8 +149,7 @@ bool launch_taps(const Pass& pass, Batch& batch, const Survey& survey, cudaStrea
       : batch.sampler == Sampler::antialias ? kernel_for<Sampler::antialias>(survey.column)
       : batch.sampler == Sampler::block     ? kernel_for<Sampler::block>(survey.column)
                                             : kernel_for<Sampler::real>(survey.column);
-  const dim3 grid =
-      tile(batch, survey, 32, survey.rows_per_warp(batch.images, rows_at_once, 32, 64));
+  const dim3 grid = tile(batch, survey, 32, survey.rows_per_warp(batch.images, 32, 20, 5));
   kernel<<<grid, 32, bytes, stream>>>(pass, batch, ring_rows);
   return true;
 }

@@ -224,7 +224,7 @@ void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaSt
                       : pass.source_channels <= 3 ? kernel_for<Planar<3, false>>(batch.sampler)
                                                   : kernel_for<Planar<4, false>>(batch.sampler);
   const dim3 grid =
-      tile(batch, survey, 32, survey.rows_per_warp(batch.images, rows_at_once, 16, 128), warps);
+      tile(batch, survey, 32, survey.rows_per_warp(batch.images, 16, 6 * warps, 2), warps);
   kernel<<<grid, 32 * warps, 0, stream>>>(pass, batch);
 }
 
