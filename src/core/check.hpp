@@ -32,6 +32,11 @@ std::string text(const Parts&... parts) {
   return out.str();
 }
 
+/// Adds `word` to a list that a message shows as "a, b, c".
+inline void add_word(std::string& list, std::string_view word) {
+  list.append(list.empty() ? "" : ", ").append(word);
+}
+
 template <class Kind = InvalidArgument, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
   throw Kind(text(parts...));

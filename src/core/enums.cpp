@@ -46,7 +46,7 @@ constexpr auto words<Memory> = list("memory", "host", "pinned", "device", "manag
 template <class Enum, class Found>
 [[noreturn]] void unknown(const Found& found) {
   std::string allowed;
-  for (const auto name : names<Enum>()) allowed.append(allowed.empty() ? "" : ", ").append(name);
+  for (const auto name : names<Enum>()) core::add_word(allowed, name);
   core::fail("unknown ", words<Enum>[0], " ", found, "; use one of ", allowed);
 }
 

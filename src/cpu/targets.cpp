@@ -58,8 +58,7 @@ void set_simd_target(std::string_view name) {
   const auto found = std::ranges::find(available(), name, name_of_target);
   if (!name.empty() && found == available().end()) {
     std::string allowed;
-    for (const std::string& target : simd_targets())
-      allowed += (allowed.empty() ? "" : ", ") + target;
+    for (const std::string& target : simd_targets()) core::add_word(allowed, target);
     core::fail("set_simd_target: \"", name, "\" is not available; use one of ", allowed);
   }
   selected = name.empty() ? 0 : *found;

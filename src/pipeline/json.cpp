@@ -99,7 +99,7 @@ class Members {
       const auto is_it = [&](const std::string& name) { return same_word(name, member.key()); };
       if (std::ranges::any_of(known_, is_it)) continue;
       std::string allowed;
-      for (const std::string& name : known_) allowed += (allowed.empty() ? "" : ", ") + name;
+      for (const std::string& name : known_) core::add_word(allowed, name);
       core::fail("unknown key ", shown(member.key()), "; use one of ", allowed);
     }
   }
@@ -114,7 +114,7 @@ Step default_step(const Json& op, std::index_sequence<Kind...> /*kinds*/) {
   std::string allowed;
   for (const Step& step : {Step(std::in_place_index<Kind>)...}) {
     if (op.is_string() && same_word(op.get<std::string>(), pipeline::step_name(step))) return step;
-    allowed.append(allowed.empty() ? "" : ", ").append(pipeline::step_name(step));
+    core::add_word(allowed, pipeline::step_name(step));
   }
   core::fail("unknown op ", shown(op), "; use one of ", allowed);
 }

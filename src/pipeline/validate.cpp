@@ -52,8 +52,7 @@ void check_filter(const char* op, Filter filter, Like like) {
   if (fused::has_filter(like, filter)) return;
   std::string allowed;
   for (const std::string_view name : names<Filter>()) {
-    if (fused::has_filter(like, parse<Filter>(name)))
-      allowed.append(allowed.empty() ? "" : ", ").append(name);
+    if (fused::has_filter(like, parse<Filter>(name))) core::add_word(allowed, name);
   }
   core::fail(op, ": ", like, " has no filter ", filter, "; it has ", allowed);
 }

@@ -3,13 +3,8 @@
 #include <algorithm>
 
 namespace pixloom::fused::simd {
-namespace {
 
 using pixel::Op;
-
-float* floats(Row row) { return reinterpret_cast<float*>(row); }
-
-}  // namespace
 
 RowProgram::RowProgram(const pixel::Program& program, DType from, int from_channels, DType to,
                        int to_channels, std::size_t count, Scratch& scratch)

@@ -25,6 +25,8 @@ class Scratch {
   std::size_t used_ = 0;
 };
 
+inline float* floats(Row row) { return reinterpret_cast<float*>(row); }
+
 /// Sets `count` elements of `dtype` to `value`.
 void fill_row(Row row, DType dtype, std::size_t count, float value);
 

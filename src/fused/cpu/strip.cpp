@@ -10,8 +10,6 @@ namespace {
 
 using std::size_t;
 
-float* floats(Row row) { return reinterpret_cast<float*>(row); }
-
 // The sampler of a pass. Its rows hold the planes one after the other, so that one call filters
 // all of them along y.
 class Resampler {
