@@ -17,5 +17,4 @@ set_source_files_properties(features/rows.cpp
 set_source_files_properties(drawing/drawing.cpp
   TARGET_DIRECTORY pixloom_objects PROPERTIES COMPILE_OPTIONS "-fvect-cost-model=dynamic")
 set_source_files_properties(matching/kernels.cpp matching/search.cpp
-  TARGET_DIRECTORY pixloom_objects PROPERTIES COMPILE_OPTIONS
-  "-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>;-fno-trapping-math")
+  TARGET_DIRECTORY pixloom_objects PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
