@@ -54,8 +54,8 @@ def street() -> px.Tensor:
             ]
             paint = (235, 170, 50) if width > 200 else (235, 235, 240)
             scene.polygon(np.array(outline) * (width, height) + (left, top), fill=paint)
-            for x in (0.22, 0.78):
-                wheel = (left + x * width, top + 0.8 * height)
+            for axle in (0.22, 0.78):
+                wheel = (left + axle * width, top + 0.8 * height)
                 scene.circle(
                     wheel,
                     radius=0.15 * height,
@@ -83,8 +83,8 @@ geometry = prepare.geometry(width=WIDTH, height=HEIGHT)
 rng = np.random.default_rng(0)
 truth = np.repeat(geometry.to_output([box for _, box in THINGS], box_format="xyxy"), 30, axis=0)
 misses = rng.normal(0, 0.04, truth.shape)
-candidates = np.float32(truth + misses * np.tile(truth[:, 2:] - truth[:, :2], 2))
-scores = np.float32(1 - 3 * np.abs(misses).max(axis=1))
+candidates = (truth + misses * np.tile(truth[:, 2:] - truth[:, :2], 2)).astype(np.float32)
+scores = (1 - 3 * np.abs(misses).max(axis=1)).astype(np.float32)
 labels = np.repeat([NAMES.index(name) for name, _ in THINGS], 30)
 
 # Keep the best box of each group, and undo the letterbox.

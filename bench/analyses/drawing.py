@@ -101,9 +101,16 @@ def in_place(name: str, ours: Ours, theirs: Theirs, share: float) -> Case:
     return Case(name, make, peer_of(theirs, False), cpu_share=CPU_FRAMES / FRAMES)
 
 
-def step(name: str, given: Callable[[], Array], theirs: Theirs, share: float, **how: Any) -> Case:
+def step(
+    operator: Callable[..., object],
+    detail: str,
+    given: Callable[[], Array],
+    theirs: Theirs,
+    share: float,
+    **how: Any,
+) -> Case:
     """The operator's second argument is on the device."""
-    operator = getattr(px, name.split()[0].rstrip(","))
+    name = f"{operator.__name__}, {detail}, {FRAMES} x 1080p"
 
     def make(device: str) -> Run:
         count = count_on(device)
@@ -190,23 +197,26 @@ CASES = [
     in_place("draw, 50 boxes with labels in place, 16 x 1080p", our_labels, their_labels, 0.9),
     in_place("draw, 110 smooth shapes in place, 16 x 1080p", our_shapes, their_shapes, 0.7),
     step(
-        "draw_boxes, 50, 16 x 1080p",
+        px.draw_boxes,
+        "50 boxes",
         lambda: BOXES,
         their_boxes,
         0.95,
         box_format="xywh",
         thickness=3,
     ),
-    step("draw_points, 1000, 16 x 1080p", lambda: POINTS, their_points, 0.6, radius=3),
+    step(px.draw_points, "1000 points", lambda: POINTS, their_points, 0.6, radius=3),
     step(
-        "draw_masks, 16 x 1080p",
+        px.draw_masks,
+        "20 classes",
         lambda: np.repeat(LABELS[None], FRAMES, 0),
         their_masks,
         0.99,
         colors=PALETTE,
     ),
     step(
-        "blur_boxes, 10 of size 25, 16 x 1080p",
+        px.blur_boxes,
+        "10 of size 25",
         lambda: FACES,
         their_blurs,
         0.99,

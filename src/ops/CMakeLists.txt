@@ -15,6 +15,6 @@ set_source_files_properties(values/cpu.cpp ../fused/cpu/tone_rows.cpp
 set_source_files_properties(features/rows.cpp
   TARGET_DIRECTORY pixloom_objects PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 set_source_files_properties(drawing/drawing.cpp
-  TARGET_DIRECTORY pixloom_objects PROPERTIES COMPILE_OPTIONS "-fvect-cost-model=dynamic")
+  TARGET_DIRECTORY pixloom_objects PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(matching/kernels.cpp matching/search.cpp
   TARGET_DIRECTORY pixloom_objects PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

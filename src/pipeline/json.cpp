@@ -189,6 +189,8 @@ class Reader {
 
   void gather(const Json& json, std::span<const std::int64_t> shape,
               std::vector<double>& values) const {
+    // JSON writes what is not finite as null, and a list of boxes may hold such numbers.
+    if (shape.empty() && json.is_null()) return values.push_back(std::nan(""));
     expect(json, shape.empty() ? json.is_number() : json.is_array() && std::ssize(json) == shape[0],
            "a number, or lists of numbers with one length at each depth");
     if (shape.empty()) return values.push_back(json.get<double>());

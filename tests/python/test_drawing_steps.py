@@ -179,7 +179,11 @@ def test_the_default_colours_differ_and_follow_the_tag(device):
 def test_the_steps_join_a_pipeline_that_pickles(device):
     boxes, labels = boxes_of(3, 2), noise(4, 4) % 3
     steps = px.Pipeline().flip("horizontal").draw_masks(labels).draw_boxes(boxes, box_format="xywh")
-    steps = pickle.loads(pickle.dumps(steps.draw_points(np.zeros((0, 2))).to_layout("CHW")))
+    steps = pickle.loads(
+        pickle.dumps(
+            steps.draw_points(np.zeros((0, 2))).draw_points([[np.nan, 1]]).to_layout("CHW")
+        )
+    )
     expected = px.draw_boxes(px.draw_masks(BATCH[:, :, ::-1], labels), boxes, box_format="xywh")
     same(steps(on(device, BATCH)).numpy(), expected.numpy().transpose(0, 3, 1, 2))
 

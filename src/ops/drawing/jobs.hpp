@@ -58,14 +58,12 @@ struct Tinting {
   /// Returns `function(T())` for the labels' type.
   template <class Function>
   PIXLOOM_HD auto with_type(const Function& function) const {
-    switch (dtype) {
-      case DType::uint8: return function(std::uint8_t());
-      case DType::int8: return function(std::int8_t());
-      case DType::uint16: return function(std::uint16_t());
-      case DType::int16: return function(std::int16_t());
-      case DType::int64: return function(std::int64_t());
-      default: return function(std::int32_t());
-    }
+    if (dtype == DType::uint8) return function(std::uint8_t());
+    if (dtype == DType::int64) return function(std::int64_t());
+    if (dtype == DType::int8) return function(std::int8_t());
+    if (dtype == DType::uint16) return function(std::uint16_t());
+    if (dtype == DType::int16) return function(std::int16_t());
+    return function(std::int32_t());
   }
 };
 
