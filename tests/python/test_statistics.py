@@ -136,6 +136,10 @@ def test_histograms_of_any_type_equal_numpy(device, dtype):
     expected = np.stack([np.histogram(values, 32, (-20, 108))[0] for values in inside])
     source = on(device, image)
     check(device, lambda: px.histogram(source, bins=32, range=(-20, 108)), expected)
+    mask = mask_for(image)
+    for bins, start, end in [(8, 3, 35), (5, 3, 38)]:
+        expected = calc_hist(image.astype(np.float32), mask, bins, (start, end))
+        same(px.histogram(source, mask=mask, bins=bins, range=(start, end)), expected)
 
 
 @pytest.mark.sanitizer
@@ -224,6 +228,23 @@ def test_nan_infinity_and_negative_zero(device, dtype):
     assert np.isnan(std).all()
     finite = np.isfinite(image[..., 1:]).all(axis=2).view(np.uint8)
     check_counts_and_moments(device, np.ascontiguousarray(image[..., 1:]), finite)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_extremes_of_either_sign(device, dtype):
+    image = noise(20, 33, 4, dtype=dtype) + np.array([1, -2, -0.5, -0.5], dtype)
+    image[11, 7, 3] = -np.nan
+    check_extremes(device, image, None, None)
+
+
+@pytest.mark.parametrize("count", [600, 2100])
+def test_long_batches(device, count):
+    batch = noise(count, 2, 600)
+    source = on(device, batch, "NHW")
+    same(px.count_nonzero(source), np.count_nonzero(batch, axis=(1, 2)))
+    same(px.mean_std(source).mean, batch.mean(axis=(1, 2)))
+    y, x = np.divmod(batch.reshape(count, -1).argmax(axis=1), 600)
+    same(px.min_max(source).max_location, np.stack([x, y], axis=1).astype(np.int32))
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)

@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(part_lanes, cuda::resident(C == 1 ? 4 : 3, par
     int total = 0;
     const int below = block_prefix(kept, sums[c], total);
     if (level >= byte_levels) continue;
-    const TileTable<byte_levels> table(area, total);
+    const TileTable table(byte_levels, area, total);
     const auto entry = static_cast<uint8_t>(table.entry(level, below + kept));
     job.each_corner(own.task, own.x, own.y, c,
                     [&](uint8_t* entries) { entries[4 * level] = entry; });
@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(word_threads)
   for (int i = 0; i < stretch; i += 4 * warp_size) sum += kept_at(first + i).w;
   int total = 0;
   int before = __shfl_sync(whole_warp, block_prefix(sum, sums, total), 0);
-  const TileTable<word_levels> rule(tile.area(), total);
+  const TileTable rule(word_levels, tile.area(), total);
 #pragma unroll 1
   for (int level = first; level < first + stretch; level += 4 * warp_size) {
     const int4 kept = kept_at(level);
@@ -166,14 +166,16 @@ __global__ void __launch_bounds__(blend_threads)
     rights[k] = column.share;
     lefts[k] = 1 - column.share;
   }
-  const uint32_t* const cells = job.cell_row(index, 0);
+  const auto* const cells = reinterpret_cast<const uint8_t*>(job.cell_row(index, 0));
   // The blend of bytes exceeds 255 by far less than a half.
   const auto blended = [&](uint32_t levels, const Between& row) {
+    const uint8_t* own_cells = cuda::stepped(cells, row.cell, sizeof(uint32_t));
     uint32_t results[4];
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
-      const uint32_t level = __byte_perm(levels, 0, 0x4440 + k);
-      const uint32_t four = __ldg(cells + (row.cell + tables[k] + level));
+      const uint32_t entry = __dp4a(levels, 1U << 8 * k, tables[k]);
+      const uint32_t four = __ldg(
+          reinterpret_cast<const uint32_t*>(cuda::stepped(own_cells, entry, sizeof(uint32_t))));
       results[k] = rounded_bits(blend(cuda::float_of_byte(four, 0), cuda::float_of_byte(four, 1),
                                       cuda::float_of_byte(four, 2), cuda::float_of_byte(four, 3),
                                       lefts[k], rights[k], 1 - row.share, row.share));

@@ -78,18 +78,17 @@ struct Tile {
 
 /// The table of one tile, from the counts that are within the limit. What exceeds it is shared
 /// among all levels, and the remainder of that among evenly spaced ones.
-template <int Levels>
 struct TileTable {
-  PIXLOOM_HD TileTable(int area, int kept)
-      : scale(static_cast<float>(Levels - 1) / static_cast<float>(area)),
-        each((area - kept) / Levels),
-        remainder((area - kept) % Levels),
-        spacing(Levels / pixel::max(remainder, 1)) {}
+  PIXLOOM_HD TileTable(int levels, int area, int kept)
+      : scale(static_cast<float>(levels - 1) / static_cast<float>(area)),
+        each((area - kept) / levels),
+        remainder((area - kept) % levels),
+        spacing(levels / pixel::max(remainder, 1)) {}
 
   /// `kept` is the sum up to and with `level`.
   PIXLOOM_HD int entry(int level, int kept) const {
     const int sum = kept + each * (level + 1) + pixel::min(level / spacing + 1, remainder);
-    return pixel::min(static_cast<int>(rintf(static_cast<float>(sum) * scale)), Levels - 1);
+    return static_cast<int>(rintf(static_cast<float>(sum) * scale));
   }
 
   float scale;

@@ -149,7 +149,7 @@ Binning binning_of(const Histogram& how, DType dtype) {
   if (!how.range) {
     require(size_of(dtype) <= 2 && !pixel::is_float(dtype), "histogram: the image is ", dtype,
             ", which needs a range");
-    return {bins, pixel::lowest(dtype), pixel::highest(dtype) + 1};
+    return {dtype, bins, pixel::lowest(dtype), pixel::highest(dtype) + 1};
   }
   // OpenCV takes the range as float32, which matters for values that lie on an edge.
   const auto rounded = [&](double end) {
@@ -157,7 +157,7 @@ Binning binning_of(const Histogram& how, DType dtype) {
     return pixel::is_pixel_type(dtype) ? narrow : end;
   };
   const auto [low, high] = *how.range;
-  const Binning binning(bins, rounded(low), rounded(high));
+  const Binning binning(dtype, bins, rounded(low), rounded(high));
   require(binning.scale > 0 && std::isfinite(binning.scale + binning.offset),
           "histogram: range is (", low, ", ", high, ") but must be finite and rise",
           pixel::is_pixel_type(dtype) ? ", as float32" : "");

@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(part_lanes, cuda::resident(C == 1 ? 4 : 3, par
 
 // With `copies` of each counter in shared memory, or without any straight into the result. There a
 // thread gathers equal neighbours first, lest a flat image queue up at one address.
-template <class Bits>
+template <class Bits, bool Shifts = false>
 __global__ void __launch_bounds__(part_lanes)
     count_values_kernel(const __grid_constant__ CountValues job, int copies) {
   extern __shared__ uint32_t value_counters[];
@@ -43,7 +43,8 @@ __global__ void __launch_bounds__(part_lanes)
   int last = 0;
   uint32_t run = 0;
   walk_values<Bits>(parts.part(task, blockIdx.x), parts.channels, [&](Bits bits, int /*pixel*/) {
-    const int bin = job.binning.bin_of(number_of(parts.dtype, bits));
+    const int bin =
+        Shifts ? job.binning.bin_of_word(bits) : job.binning.bin_of(number_of(parts.dtype, bits));
     if (bin == bins) return;
     if (copies > 0) {
       atomicAdd(value_counters + own + bin * copies, 1U);
@@ -98,9 +99,10 @@ void run_on_gpu(const CountValues& job, cudaStream_t stream) {
   int copies = warp_size;
   while (int64_t{copies} * bytes > cuda::shared_limit) copies /= 2;
   const int size = size_of(job.parts.dtype);
-  const auto kernel = size == 2   ? count_values_kernel<std::uint16_t>
-                      : size == 4 ? count_values_kernel<uint32_t>
-                                  : count_values_kernel<uint64_t>;
+  const auto kernel = job.binning.shift >= 0 ? count_values_kernel<std::uint16_t, true>
+                      : size == 2            ? count_values_kernel<std::uint16_t>
+                      : size == 4            ? count_values_kernel<uint32_t>
+                                             : count_values_kernel<uint64_t>;
   kernel<<<job.parts.count, part_lanes, copies * bytes, stream>>>(job, copies);
 }
 

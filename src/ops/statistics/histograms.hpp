@@ -8,13 +8,25 @@ namespace pixloom::ops::statistics {
 
 /// Bins of equal width. The operations and their roundings are OpenCV's.
 struct Binning {
-  Binning(int bins, double low, double high)
-      : bins(bins), low(low), high(high), scale(bins / (high - low)), offset(-scale * low) {}
+  Binning(DType dtype, int bins, double low, double high)
+      : bins(bins), low(low), high(high), scale(bins / (high - low)), offset(-scale * low) {
+    const bool is_word = dtype == DType::uint16 || dtype == DType::int16;
+    if (!is_word || low != floor(low) || fabs(low) > 0x1p16) return;
+    for (int k = 0; k <= 16; ++k) {
+      if (high - low == ldexp(bins, k) && high <= 0x1p24) shift = k;
+    }
+    flip = dtype == DType::int16 ? 0x8000 : 0;
+    start = flip + static_cast<int>(low);
+  }
 
   /// `bins` for a value that is in none.
   PIXLOOM_HD int bin_of(double value) const {
     if (!(value >= low && value < high)) return bins;
-    return static_cast<int>(pixel::clamp(value * scale + offset, 0.0, bins - 1.0));
+    return pixel::min(static_cast<int>(value * scale + offset), bins - 1);
+  }
+  /// The same from the bits, if there is a `shift`.
+  PIXLOOM_HD int bin_of_word(uint32_t bits) const {
+    return static_cast<int>(pixel::min<uint32_t>(((bits ^ flip) - start) >> shift, bins));
   }
 
   int bins;
@@ -22,6 +34,10 @@ struct Binning {
   double high;
   double scale;
   double offset;
+  /// For integers of 16 bits in bins that hold 2^`shift` each; else -1.
+  int shift = -1;
+  uint32_t flip = 0;
+  uint32_t start = 0;
 };
 
 /// Sets `byte_levels` counts for each slot, by the bits of its bytes.

@@ -99,7 +99,9 @@ void run_on_cpu(const CountValues& job) {
       done += count;
       std::fill_n(found + count, 3, bins);
       for (int c = 0; c < parts.channels; ++c) {
-        row_kernels().find_bins(reader.reals(c), job.binning, found);
+        const Stretch values = reader.channel(c);
+        row_kernels().find_bins(job.binning.shift >= 0 ? values : reader.reals(values), job.binning,
+                                found);
         uint32_t* own = counts.data() + c * ways * length;
         for (int i = 0; i < count; i += 4) {
 #pragma GCC unroll 4
@@ -144,18 +146,14 @@ void make_byte_tables(const EqualizeTiles& job, int task, int x, int y) {
     const uint8_t* pixel = tile.reflection(i);
     for (int c = 0; c < job.channels; ++c) tallies.add(c, pixel[c]);
   }
-  const uint32_t limit = job.limit(tile.area(), byte_levels);
+  const int limit = job.limit(tile.area(), byte_levels);
   for (int c = 0; c < job.channels; ++c) {
-    auto kept = tallies.totals(c);
-    uint32_t sum = 0;
-    for (uint32_t& count : kept) count = sum += std::min(count, limit);
-    const TileTable<byte_levels> table(tile.area(), static_cast<int>(sum));
-    for (int level = 0; level < byte_levels; ++level) {
-      kept[level] = table.entry(level, static_cast<int>(kept[level]));
-    }
+    uint16_t table[byte_levels];
+    row_kernels().tile_table(tallies.totals(c).data(), byte_levels, tile.area(), limit, table);
     job.each_corner(task, x, y, c, [&](uint8_t* entries) {
+#pragma GCC unroll 8
       for (size_t level = 0; level < byte_levels; ++level) {
-        entries[4 * level] = static_cast<uint8_t>(kept[level]);
+        entries[4 * level] = static_cast<uint8_t>(table[level]);
       }
     });
   }
@@ -178,7 +176,7 @@ void make_word_tables(const EqualizeTiles& job, int task, int x, int y) {
     for (int i = 0; i < tile.reflections(); ++i) {
       ++counts[reinterpret_cast<const uint16_t*>(tile.reflection(i))[c]];
     }
-    row_kernels().word_table(counts, tile.area(), job.limit(tile.area(), word_levels),
+    row_kernels().tile_table(counts, word_levels, tile.area(), job.limit(tile.area(), word_levels),
                              job.table_of(task, x, y, c));
   }
 }

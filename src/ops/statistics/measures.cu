@@ -9,6 +9,10 @@ namespace pixloom::ops {
 namespace statistics {
 namespace {
 
+__device__ uint32_t fourfold(uint64_t byte) {
+  return __byte_perm(static_cast<uint32_t>(byte), 0, 0);
+}
+
 // What a thread, and then a block, knows of one channel of bytes: two numbers that join by `join`.
 template <class Job>
 struct OfBytes;
@@ -18,8 +22,9 @@ template <>
 struct OfBytes<FindExtremes> {
   uint32_t flip;
 
-  __device__ OfBytes(const FindExtremes& job, int64_t /*slot*/)
-      : flip(static_cast<uint32_t>(job.order.flip) * 0x01010101) {}
+  __device__ static OfBytes of(const FindExtremes& job, int64_t /*slot*/) {
+    return {fourfold(job.order.flip)};
+  }
 
   __device__ static uint32_t join(uint32_t a, uint32_t b) { return pixel::max(a, b); }
   __device__ void take(const uint32_t (&words)[4], const uint32_t (&keep)[4], int pixel,
@@ -51,9 +56,9 @@ template <>
 struct OfBytes<CountMatches> {
   uint32_t patterns[2];
 
-  __device__ OfBytes(const CountMatches& job, int64_t slot)
-      : patterns{static_cast<uint32_t>(job.pattern(slot, 0).bits) * 0x01010101,
-                 static_cast<uint32_t>(job.pattern(slot, 1).bits) * 0x01010101} {}
+  __device__ static OfBytes of(const CountMatches& job, int64_t slot) {
+    return {{fourfold(job.pattern(slot, 0).bits), fourfold(job.pattern(slot, 1).bits)}};
+  }
 
   __device__ static uint32_t join(uint32_t a, uint32_t b) { return a + b; }
   __device__ void take(const uint32_t (&words)[4], const uint32_t (&keep)[4], int /*pixel*/,
@@ -75,8 +80,9 @@ template <>
 struct OfBytes<FindMoments> {
   uint32_t flip;
 
-  __device__ OfBytes(const FindMoments& job, int64_t /*slot*/)
-      : flip(static_cast<uint32_t>(job.order.flip) * 0x01010101) {}
+  __device__ static OfBytes of(const FindMoments& job, int64_t /*slot*/) {
+    return {fourfold(job.order.flip)};
+  }
 
   __device__ static uint32_t join(uint32_t a, uint32_t b) { return a + b; }
   __device__ void take(const uint32_t (&words)[4], const uint32_t (&keep)[4], int /*pixel*/,
@@ -97,13 +103,16 @@ struct OfBytes<FindMoments> {
 template <class Job, int C>
 __global__ void __launch_bounds__(part_lanes) bytes_kernel(const __grid_constant__ Job job) {
   using Rule = OfBytes<Job>;
-  constexpr int warps = part_lanes / warp_size;
-  __shared__ uint32_t of_warps[warps][2 * C + 1];
+  __shared__ uint32_t of_warps[part_lanes / warp_size][2 * C + 1];
   const int task = job.parts.task_of(blockIdx.x);
   const Part part = job.parts.part(task, blockIdx.x);
+  const int threads = blockDim.x;
+  Rule rules[C];
+#pragma unroll
+  for (int c = 0; c < C; ++c) rules[c] = Rule::of(job, int64_t{task} * C + c);
   uint32_t found[C][2] = {};
   uint32_t count = 0;
-  walk_bytes<C>(part, [&](const Unit<C>& unit, int pixel) {
+  walk_bytes<C>(part, threads, [&](const Unit<C>& unit, int pixel) {
     const int own = unit.count();
     if (own == 0) return;
     count += own;
@@ -111,7 +120,7 @@ __global__ void __launch_bounds__(part_lanes) bytes_kernel(const __grid_constant
     for (int c = 0; c < C; ++c) {
       const uint32_t words[4] = {unit.channel(c, 0), unit.channel(c, 1), unit.channel(c, 2),
                                  unit.channel(c, 3)};
-      Rule(job, int64_t{task} * C + c).take(words, unit.keep, pixel, found[c]);
+      rules[c].take(words, unit.keep, pixel, found[c]);
     }
   });
 
@@ -129,8 +138,8 @@ __global__ void __launch_bounds__(part_lanes) bytes_kernel(const __grid_constant
   const int c = threadIdx.x;
   if (c >= C) return;
   uint32_t all[3] = {};
-#pragma unroll
-  for (int warp = 0; warp < warps; ++warp) {
+#pragma unroll 2
+  for (int warp = 0; warp < threads / warp_size; ++warp) {
     all[0] += of_warps[warp][2 * C];
     all[1] = Rule::join(all[1], of_warps[warp][2 * c]);
     all[2] = Rule::join(all[2], of_warps[warp][2 * c + 1]);
@@ -351,7 +360,11 @@ void summarise_parts(const Job& job, cudaStream_t stream) {
                       : size == 2 ? values_kernel<Job, std::uint16_t>
                       : size == 4 ? values_kernel<Job, uint32_t>
                                   : values_kernel<Job, uint64_t>;
-  kernel<<<job.parts.count, part_lanes, 0, stream>>>(job);
+  // Of bytes, `part_lanes` threads would each take longer to start and end than to read their
+  // share. So there are only as many as keep a large GPU busy.
+  const int count = job.parts.count;
+  const int threads = size > 1 || count < 500 ? part_lanes : count < 2000 ? 128 : 64;
+  kernel<<<count, threads, 0, stream>>>(job);
 }
 
 unsigned slot_blocks(const PartList& parts) { return static_cast<unsigned>(parts.slots()); }

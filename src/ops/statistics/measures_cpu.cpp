@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "cpu/threads.hpp"
 #include "ops/statistics/rows.hpp"
@@ -23,58 +24,71 @@ Reader::Reader(const PartList& parts)
       channels_(parts.channels),
       gathered_(scratch_.row(std::size_t{most} * channels_ * size_of(dtype_))),
       gathered_mask_(scratch_.row(most)),
-      converted_(scratch_.row(most * sizeof(double))),
-      split_(scratch_.planes(channels_, std::size_t{most} * size_of(dtype_))) {}
+      spread_mask_(scratch_.row(std::size_t{most} * channels_)),
+      converted_(scratch_.row(most * sizeof(double) * channels_)),
+      planes_(scratch_.planes(channels_, std::size_t{most} * size_of(dtype_))) {}
 
 int Reader::read(const Part& part, int i, bool whole) {
   // Shorter runs are cheaper to copy than to take one by one.
   constexpr int long_run = 512;
-  Part::Place place = part.at(i);
-  count_ = std::min(part.count - i, most);
-  if (!whole && place.run >= long_run)
-    count_ = channels_ == 1 ? place.run : std::min(place.run, most);
-  if (place.run < count_) {
-    for (int done = 0; done < count_;) {
+  place_ = part.at(i);
+  is_split_ = false;
+  int count = std::min(part.count - i, most);
+  if (!whole && place_.run >= long_run)
+    count = channels_ == 1 ? place_.run : std::min(place_.run, most);
+  if (place_.run < count) {
+    for (int done = 0; done < count;) {
       const Part::Place next = part.at(i + done);
-      const std::size_t run = std::min(next.run, count_ - done);
+      const std::size_t run = std::min(next.run, count - done);
       std::memcpy(gathered_ + int64_t{done} * part.pixel_bytes, next.data, run * part.pixel_bytes);
       if (next.mask != nullptr) std::memcpy(gathered_mask_ + done, next.mask, run);
       done += static_cast<int>(run);
     }
-    place = {gathered_, place.mask != nullptr ? gathered_mask_ : nullptr, count_};
+    place_ = {gathered_, place_.mask != nullptr ? gathered_mask_ : nullptr, count};
   }
-  mask_ = place.mask;
-  planes_[0] = place.data;
-  if (channels_ == 1) return count_;
-  if (const int size = size_of(dtype_); size < 8) {
-    fused::simd::move_kernels().split(place.data, size, channels_, count_, split_);
-  } else {
-    for (int64_t c = 0; c < channels_; ++c) {
-      for (int64_t k = 0; k < count_; ++k) {
-        std::memcpy(split_.v[c] + k * 8, place.data + (k * channels_ + c) * 8, 8);
-      }
-    }
-  }
-  std::copy_n(split_.v, channels_, planes_.v);
-  return count_;
+  return place_.run = count;
 }
 
-Stretch Reader::reals(int c) {
-  Stretch values = channel(c);
+Stretch Reader::channel(int c) {
+  if (channels_ == 1) return {place_.data, place_.mask, place_.run, dtype_};
+  const int size = size_of(dtype_);
+  if (size == 8) {
+    for (int64_t k = 0; k < place_.run; ++k) {
+      std::memcpy(planes_[c] + k * 8, place_.data + (k * channels_ + c) * 8, 8);
+    }
+  } else if (!std::exchange(is_split_, true)) {
+    fused::simd::move_kernels().split(place_.data, size, channels_, place_.run, planes_);
+  }
+  return {planes_[c], place_.mask, place_.run, dtype_};
+}
+
+Stretch Reader::values() {
+  if (channels_ == 1 || place_.mask == nullptr) {
+    return {place_.data, place_.mask, place_.run * channels_, dtype_};
+  }
+  uint8_t* mask = gathered_mask_;
+  if (place_.mask != mask) std::memcpy(mask, place_.mask, place_.run);
+  fused::simd::move_kernels().merge({{mask, mask, mask, mask}}, 1, channels_, place_.run,
+                                    spread_mask_);
+  return {place_.data, spread_mask_, place_.run * channels_, dtype_};
+}
+
+Stretch Reader::reals(Stretch values) {
   const int size = size_of(dtype_);
   if (dtype_ == DType::float32 || dtype_ == DType::float64) return values;
   if (size > 2) {
     (size == 4 ? convert<uint32_t> : convert<uint64_t>)(values,
                                                         reinterpret_cast<double*>(converted_));
-    return {converted_, mask_, count_, DType::float64};
+    return {converted_, values.mask, values.count, DType::float64};
   }
   // Widening reads whole vectors, which the caller's memory may not have.
-  if (channels_ == 1 && count_ < most) {
-    std::memcpy(split_[0], values.data, static_cast<std::size_t>(count_) * size);
-    values.data = split_[0];
+  if (place_.run < most && values.data == place_.data && values.data != gathered_) {
+    std::memcpy(gathered_, values.data, static_cast<std::size_t>(values.count) * size);
+    values.data = gathered_;
   }
-  fused::simd::pixel_kernels().widen(values.data, dtype_, count_, fused::simd::floats(converted_));
-  return {converted_, mask_, count_, DType::float32};
+  fused::simd::pixel_kernels().widen(values.data, dtype_, values.count,
+                                     fused::simd::floats(converted_));
+  return {converted_, values.mask, values.count, DType::float32};
 }
 
 namespace {
@@ -124,26 +138,31 @@ int count_shown(const Stretch& values) {
   return row_kernels().differing({values.mask, nullptr, values.count, DType::uint8}, {0, 255});
 }
 
-// Calls `found(pixel)` for the matches of a channel, in order, until it returns false.
+// Calls `found(pixel)` for the matches among `values`, which start at `first`, in order. Stops and
+// returns false once that does. Pieces without a match are passed over, and others cut finer.
+template <int Piece, class Found>
+bool find(const Stretch& values, int64_t first, const Pattern& pattern, const Found& found) {
+  const int size = size_of(values.dtype);
+  for (int i = 0; i < values.count; i += Piece) {
+    const Stretch some{values.data + int64_t{i} * size,
+                       values.mask == nullptr ? nullptr : values.mask + i,
+                       std::min(Piece, values.count - i), values.dtype};
+    if constexpr (Piece == 1) {
+      const bool counts = some.mask == nullptr || *some.mask != 0;
+      if (counts && !pattern.differs(bits_at(some.data, size)) && !found(first + i)) return false;
+    } else if (row_kernels().differing(some, pattern) != count_shown(some)) {
+      if (!find<(Piece > 128 ? 128 : 1)>(some, first + i, pattern, found)) return false;
+    }
+  }
+  return true;
+}
+
+// The same for a channel of a part.
 template <class Found>
 void find(Reader& reader, const Part& part, int c, const Pattern& pattern, const Found& found) {
-  constexpr int piece = 128;
-  const RowKernels& kernels = row_kernels();
   for (int done = 0; done < part.count;) {
     const int count = reader.read(part, done, false);
-    const Stretch all = reader.channel(c);
-    const int size = size_of(all.dtype);
-    for (int first = 0; first < count; first += piece) {
-      const Stretch some{all.data + int64_t{first} * size,
-                         all.mask == nullptr ? nullptr : all.mask + first,
-                         std::min(piece, count - first), all.dtype};
-      if (kernels.differing(some, pattern) == count_shown(some)) continue;
-      for (int i = 0; i < some.count; ++i) {
-        if (some.mask != nullptr && some.mask[i] == 0) continue;
-        if (pattern.differs(bits_at(some.data + int64_t{i} * size, size))) continue;
-        if (!found(part.first + done + first + i)) return;
-      }
-    }
+    if (!find<2048>(reader.channel(c), part.first + done, pattern, found)) return;
     done += count;
   }
 }
@@ -193,41 +212,41 @@ void sum_bytes(const FindMoments& job, Reader& reader, const Part& part, int64_t
     results[c] = job.of_bytes(count, sums[c][0], sums[c][1]);
 }
 
-// A channel's lanes, added up in the order that `last_lanes` describes.
-double fold(double* lanes, int channels) {
-  for (int half = part_lanes / channels / 2; half * channels >= last_lanes; half /= 2) {
+// Adds up the lanes in the order that `last_lanes` describes, and leaves each channel's first.
+void fold(double (&lanes)[part_lanes], int channels) {
+  for (int half = part_lanes / 2; half >= last_lanes; half /= 2) {
     for (int i = 0; i < half; ++i) lanes[i] += lanes[i + half];
   }
-  for (int i = 1; i < last_lanes / channels; ++i) lanes[0] += lanes[i];
-  return lanes[0];
+  for (int i = channels; i < last_lanes; ++i) lanes[i % channels] += lanes[i];
 }
 
 void sum_values(const FindMoments& job, Reader& reader, const Part& part, int64_t /*slot*/,
                 Sums* results) {
-  const RowKernels& kernels = row_kernels();
   const int channels = job.parts.channels;
-  const int64_t lanes = part_lanes / channels;
-  alignas(64) double sums[part_lanes] = {};
-  alignas(64) double squares[part_lanes] = {};
+  Lanes lanes{};
+  int count = 0;
   for (int done = 0; done < part.count;) {
     done += reader.read(part, done, true);
-    const int shown = count_shown(reader.channel(0));
-    for (int c = 0; c < channels && shown > 0; ++c) {
-      const Stretch values = reader.reals(c);
-      if (results[c].count == 0) {
-        int64_t first = 0;
-        while (values.mask != nullptr && values.mask[first] == 0) ++first;
-        results[c].pivot = Sums::pivot_for(
-            pixel::load_number(values.dtype, values.data + first * size_of(values.dtype)));
+    Stretch values = reader.values();
+    const int shown = count_shown(values) / channels;
+    if (shown == 0) continue;
+    values = reader.reals(values);
+    if (count == 0) {
+      int64_t first = 0;
+      while (values.mask != nullptr && values.mask[first] == 0) ++first;
+      for (int c = 0; c < channels; ++c) {
+        const double pivot = Sums::pivot_for(
+            pixel::load_number(values.dtype, values.data + (first + c) * size_of(values.dtype)));
+        for (int i = c; i < part_lanes; i += channels) lanes.pivots[i] = pivot;
       }
-      results[c].count += shown;
-      kernels.sum_reals(values, results[c].pivot, static_cast<int>(lanes), sums + c * lanes,
-                        squares + c * lanes);
     }
+    count += shown;
+    row_kernels().sum_reals(values, lanes);
   }
+  fold(lanes.sums, channels);
+  fold(lanes.squares, channels);
   for (int c = 0; c < channels; ++c) {
-    results[c].sum = fold(sums + c * lanes, channels);
-    results[c].squares = fold(squares + c * lanes, channels);
+    results[c] = {static_cast<double>(count), lanes.pivots[c], lanes.sums[c], lanes.squares[c]};
   }
 }
 

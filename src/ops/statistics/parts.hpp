@@ -123,17 +123,23 @@ PIXLOOM_HD uint64_t bits_at(const uint8_t* address, int size) {
   return size == 4 ? pixel::read<uint32_t>(address) : pixel::read<uint64_t>(address);
 }
 
-/// The element of `dtype`, which has the size of `Bits`.
+/// The element of `dtype`, which has the size of `Bits`: 2, 4 or 8 bytes.
 template <class Bits>
 PIXLOOM_HD double number_of(DType dtype, Bits bits) {
   if constexpr (sizeof(Bits) == 8) {
     return dtype == DType::float64 ? pixel::bits_as<double>(bits)
                                    : static_cast<double>(static_cast<int64_t>(bits));
-  } else if constexpr (sizeof(Bits) == 4) {
-    if (dtype == DType::float32) return pixel::bits_as<float>(bits);
-    return dtype == DType::int32 ? static_cast<double>(static_cast<std::int32_t>(bits)) : bits;
   } else {
-    return pixel::value_of(dtype, bits);
+    // Conversions are slow on a GPU, so an integer goes into the last bits of 2^52.
+    const bool is_signed = dtype == DType::int16 || dtype == DType::int32;
+    const uint32_t bias = is_signed ? 1U << (8 * sizeof(Bits) - 1) : 0;
+    const auto above = [](uint32_t low) {
+      return pixel::bits_as<double>(0x4330000000000000 | low);
+    };
+    const double whole = above(bits ^ bias) - above(bias);
+    auto real = pixel::bits_as<float>(uint32_t{bits} << (32 - 8 * sizeof(Bits)));
+    if constexpr (sizeof(Bits) == 2) real = dtype == DType::float16 ? pixel::from_half(bits) : real;
+    return pixel::is_float(dtype) ? real : whole;
   }
 }
 

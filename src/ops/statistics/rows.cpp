@@ -44,14 +44,20 @@ HWY_INLINE void each_vector(D d, const Stretch& values, const Take& take) {
   constexpr int n = hn::MaxLanes(d);
   const T* from = as<T>(values.data);
   const uint8_t* mask = values.mask;
-  const int count = values.count;
-  int i = 0;
+  const int64_t count = values.count;
+  int64_t i = 0;
   if (mask == nullptr) {
-    HWY_UNROLL(2)
+    HWY_UNROLL(4)
     for (; i + n <= count; i += n) take(hn::LoadU(d, from + i), hn::Set(d, static_cast<T>(-1)));
   }
+  HWY_UNROLL(2)
   for (; i + n <= count; i += n) take(hn::LoadU(d, from + i), keep_of(d, mask + i));
   if (i == count) return;
+  if (count >= n) {  // the last vector overlaps the one before
+    const auto fresh = hn::Not(hn::VecFromMask(d, hn::FirstN(d, i + n - count)));
+    return take(hn::LoadU(d, from + count - n),
+                mask == nullptr ? fresh : hn::And(fresh, keep_of(d, mask + count - n)));
+  }
   T rest[n] = {};
   uint8_t shown[n] = {};
   for (int k = 0; k < count - i; ++k) {
@@ -74,39 +80,76 @@ HWY_INLINE uint64_t highest(D d, hn::Vec<D> v) {
   }
 }
 
-template <class T, bool IsFloat>
-HWY_FLATTEN bool ranks_as(const Stretch& values, const Ordering& order, uint64_t* found) {
-  using Signed = std::make_signed_t<T>;
+// The extremes of the lanes that count, as unsigned numbers.
+template <class D>
+struct Span {
+  HWY_INLINE void include(hn::Vec<D> v, hn::Vec<D> keep) {
+    least = hn::Min(least, hn::Or(v, hn::Xor(keep, hn::Set(D{}, static_cast<hn::TFromD<D>>(-1)))));
+    most = hn::Max(most, hn::And(v, keep));
+  }
+  HWY_INLINE bool store(uint64_t* ranks) const {
+    ranks[0] = highest(D{}, hn::Not(least));
+    ranks[1] = highest(D{}, most);
+    return (ranks[0] | ranks[1]) != 0;
+  }
+
+  hn::Vec<D> least;
+  hn::Vec<D> most;
+};
+
+template <class T>
+HWY_FLATTEN bool ranks_of_integers(const Stretch& values, const Ordering& order, uint64_t* found) {
   const hn::ScalableTag<T> d;
-  const hn::ScalableTag<Signed> s;
   const auto flip = hn::Set(d, static_cast<T>(order.flip));
-  const auto largest = hn::Set(s, static_cast<Signed>(order.largest));
-  auto least = hn::Set(d, static_cast<T>(-1));
-  auto most = hn::Zero(d);
-  each_vector(d, values, [&](auto bits, auto keep) HWY_ATTR {
-    auto key = hn::Xor(bits, flip);
-    if constexpr (IsFloat) {
-      const auto size = hn::BitCast(s, hn::AndNot(flip, bits));
-      const auto sign = hn::BroadcastSignBit(hn::BitCast(s, bits));
-      key = hn::Xor(hn::BitCast(d, hn::Sub(hn::Xor(size, sign), sign)), flip);
-      keep = hn::AndNot(hn::BitCast(d, hn::VecFromMask(s, hn::Gt(size, largest))), keep);
-    }
-    least = hn::Min(least, hn::Or(key, hn::Xor(keep, hn::Set(d, static_cast<T>(-1)))));
-    most = hn::Max(most, hn::And(key, keep));
-  });
-  found[0] = highest(d, hn::Not(least));
-  found[1] = highest(d, most);
-  return (found[0] | found[1]) != 0;
+  Span<hn::ScalableTag<T>> keys{hn::Set(d, static_cast<T>(-1)), hn::Zero(d)};
+  each_vector(d, values,
+              [&](auto bits, auto keep) HWY_ATTR { keys.include(hn::Xor(bits, flip), keep); });
+  return keys.store(found);
+}
+
+// Floats of one sign are ordered as their bits, so three extremes of the bits give the two of the
+// keys. If one of them is a NaN, the values are read again without those.
+template <class T>
+HWY_FLATTEN bool ranks_of_floats(const Stretch& values, const Ordering& order, uint64_t* found) {
+  const hn::ScalableTag<T> d;
+  const auto sign = hn::Set(d, static_cast<T>(order.sign));
+  const auto infinity = hn::Set(d, static_cast<T>(order.largest));
+  uint64_t negative = 0;
+  uint64_t positive = 0;
+  const auto search = [&](auto skips_nan) HWY_ATTR {
+    Span<hn::ScalableTag<T>> all{hn::Set(d, static_cast<T>(-1)), hn::Zero(d)};
+    auto most_signed = hn::Zero(d);
+    each_vector(d, values, [&](auto bits, auto keep) HWY_ATTR {
+      if constexpr (decltype(skips_nan)::value) {
+        keep = hn::IfThenZeroElse(hn::Gt(hn::AndNot(sign, bits), infinity), keep);
+      }
+      all.include(bits, keep);
+      most_signed = hn::Max(most_signed, hn::And(hn::Xor(bits, sign), keep));
+    });
+    const bool any = all.store(found);
+    negative = found[1];
+    positive = highest(d, most_signed) ^ order.sign;
+    return any;
+  };
+  if (!search(std::false_type{})) return false;
+  if (!(order.is_number(negative) && order.is_number(positive)) && !search(std::true_type{}))
+    return false;
+  const uint64_t smallest = order.rank_of(0, found[0]);
+  found[0] = order.rank_of(0, order.key_of(negative >= order.sign ? negative : smallest));
+  found[1] = order.key_of(positive < order.sign ? positive : smallest);
+  return true;
 }
 
 bool ranks(const Stretch& values, const Ordering& order, uint64_t* found) {
-  const int size = size_of(values.dtype);
-  const auto kernel =
-      size == 1   ? ranks_as<uint8_t, false>
-      : size == 2 ? (order.is_float ? ranks_as<uint16_t, true> : ranks_as<uint16_t, false>)
-      : size == 4 ? (order.is_float ? ranks_as<uint32_t, true> : ranks_as<uint32_t, false>)
-                  : (order.is_float ? ranks_as<uint64_t, true> : ranks_as<uint64_t, false>);
-  return kernel(values, order, found);
+  switch (size_of(values.dtype) * (order.is_float ? -1 : 1)) {
+    case 1: return ranks_of_integers<uint8_t>(values, order, found);
+    case 2: return ranks_of_integers<uint16_t>(values, order, found);
+    case 4: return ranks_of_integers<uint32_t>(values, order, found);
+    case 8: return ranks_of_integers<uint64_t>(values, order, found);
+    case -2: return ranks_of_floats<uint16_t>(values, order, found);
+    case -4: return ranks_of_floats<uint32_t>(values, order, found);
+    default: return ranks_of_floats<uint64_t>(values, order, found);
+  }
 }
 
 template <class T>
@@ -114,12 +157,16 @@ HWY_FLATTEN int differing_as(const Stretch& values, const Pattern& pattern) {
   const hn::ScalableTag<T> d;
   const auto wanted = hn::Set(d, static_cast<T>(pattern.bits));
   const auto relevant = hn::Set(d, static_cast<T>(pattern.relevant));
-  size_t count = 0;
+  // Counting by the byte is the cheapest.
+  size_t bytes = 0;
+  size_t equal = 0;
   each_vector(d, values, [&](auto bits, auto keep) HWY_ATTR {
     const auto difference = hn::And(hn::Xor(bits, wanted), hn::And(relevant, keep));
-    count += hn::MaxLanes(d) - hn::CountTrue(d, hn::Eq(difference, hn::Zero(d)));
+    const auto same = hn::BitCast(DU8{}, hn::VecFromMask(d, hn::Eq(difference, hn::Zero(d))));
+    bytes += hn::MaxLanes(DU8{});
+    equal += hn::CountTrue(DU8{}, hn::MaskFromVec(same));
   });
-  return static_cast<int>(count);
+  return static_cast<int>((bytes - equal) / sizeof(T));
 }
 
 int differing(const Stretch& values, const Pattern& pattern) {
@@ -155,25 +202,29 @@ HWY_INLINE VD keep_reals(const uint8_t* mask) {
 }
 
 template <class T, bool Masked>
-HWY_FLATTEN void sum_reals_as(const Stretch& values, double pivot, int width, double* sums,
-                              double* squares) {
+HWY_FLATTEN void sum_reals_as(const Stretch& values, Lanes& to) {
   constexpr int ways = 4;
   const DD d;
   const T* from = as<T>(values.data);
   const uint8_t* mask = values.mask;
-  const int whole = values.count / width * width;
-  for (int lane = 0; lane < width; lane += ways * doubles) {
+  const int whole = values.count / part_lanes * part_lanes;
+  for (int lane = 0; lane < part_lanes; lane += ways * doubles) {
+    VD pivot[ways];
     VD sum[ways];
     VD square[ways];
     HWY_UNROLL(4)
     for (int k = 0; k < ways; ++k) {
-      sum[k] = hn::LoadU(d, sums + lane + k * doubles);
-      square[k] = hn::LoadU(d, squares + lane + k * doubles);
+      pivot[k] = hn::LoadU(d, to.pivots + lane + k * doubles);
+      sum[k] = hn::LoadU(d, to.sums + lane + k * doubles);
+      square[k] = hn::LoadU(d, to.squares + lane + k * doubles);
     }
-    for (int i = lane; i < whole; i += width) {
+    for (int i = lane; i < whole; i += part_lanes) {
+      // The processor does not foresee this order, so the next stretch is fetched meanwhile.
+      for (size_t line = 0; line < ways * doubles * sizeof(T); line += 64)
+        hwy::Prefetch(values.data + (whole + i) * sizeof(T) + line);
       HWY_UNROLL(4)
       for (int k = 0; k < ways; ++k) {
-        VD distance = hn::Sub(load_reals(from + i + k * doubles), hn::Set(d, pivot));
+        VD distance = hn::Sub(load_reals(from + i + k * doubles), pivot[k]);
         if (Masked) distance = hn::And(distance, keep_reals(mask + i + k * doubles));
         sum[k] = hn::Add(sum[k], distance);
         square[k] = hn::Add(square[k], hn::Mul(distance, distance));
@@ -181,23 +232,23 @@ HWY_FLATTEN void sum_reals_as(const Stretch& values, double pivot, int width, do
     }
     HWY_UNROLL(4)
     for (int k = 0; k < ways; ++k) {
-      hn::StoreU(sum[k], d, sums + lane + k * doubles);
-      hn::StoreU(square[k], d, squares + lane + k * doubles);
+      hn::StoreU(sum[k], d, to.sums + lane + k * doubles);
+      hn::StoreU(square[k], d, to.squares + lane + k * doubles);
     }
   }
   for (int i = whole; i < values.count; ++i) {
-    const double distance = Masked && mask[i] == 0 ? 0 : from[i] - pivot;
-    sums[i - whole] += distance;
-    squares[i - whole] += distance * distance;
+    const double distance = Masked && mask[i] == 0 ? 0 : from[i] - to.pivots[i - whole];
+    to.sums[i - whole] += distance;
+    to.squares[i - whole] += distance * distance;
   }
 }
 
-void sum_reals(const Stretch& values, double pivot, int width, double* sums, double* squares) {
+void sum_reals(const Stretch& values, Lanes& to) {
   const bool masked = values.mask != nullptr;
   const auto kernel = values.dtype == DType::float32
                           ? (masked ? sum_reals_as<float, true> : sum_reals_as<float, false>)
                           : (masked ? sum_reals_as<double, true> : sum_reals_as<double, false>);
-  kernel(values, pivot, width, sums, squares);
+  kernel(values, to);
 }
 
 template <class T>
@@ -214,7 +265,7 @@ HWY_FLATTEN void find_bins_as(const Stretch& values, const Binning binning, int3
         hn::And(hn::Ge(value, hn::Set(d, binning.low)), hn::Lt(value, hn::Set(d, binning.high)));
     if (mask != nullptr) counts = hn::And(counts, hn::MaskFromVec(keep_reals(mask + i)));
     VD place = hn::Add(hn::Mul(value, hn::Set(d, binning.scale)), hn::Set(d, binning.offset));
-    place = hn::Min(hn::Max(place, hn::Zero(d)), hn::Set(d, binning.bins - 1));
+    place = hn::Min(place, hn::Set(d, binning.bins - 1));
     place = hn::IfThenElse(counts, place, hn::Set(d, binning.bins));
     hn::StoreU(hn::DemoteTo(indices, place), indices, bins + i);
   }
@@ -223,7 +274,26 @@ HWY_FLATTEN void find_bins_as(const Stretch& values, const Binning binning, int3
   }
 }
 
+HWY_FLATTEN void find_word_bins(const Stretch& values, const Binning binning, int32_t* bins) {
+  const DU32 d;
+  const uint16_t* from = as<uint16_t>(values.data);
+  const uint8_t* mask = values.mask;
+  const size_t count = values.count;
+  size_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    VU32 place = hn::Sub(hn::Xor(load_wide(d, from + i), hn::Set(d, binning.flip)),
+                         hn::Set(d, binning.start));
+    if (mask != nullptr) place = hn::Or(place, hn::Not(keep_of(d, mask + i)));
+    place = hn::Min(hn::ShiftRightSame(place, binning.shift), hn::Set(d, binning.bins));
+    hn::StoreU(hn::BitCast(DI32{}, place), DI32{}, bins + i);
+  }
+  for (; i < count; ++i) {
+    bins[i] = mask != nullptr && mask[i] == 0 ? binning.bins : binning.bin_of_word(from[i]);
+  }
+}
+
 void find_bins(const Stretch& values, const Binning& binning, int32_t* bins) {
+  if (binning.shift >= 0) return find_word_bins(values, binning, bins);
   (values.dtype == DType::float32 ? find_bins_as<float> : find_bins_as<double>)(values, binning,
                                                                                 bins);
 }
@@ -295,22 +365,22 @@ HWY_FLATTEN void blend_words(const uint16_t* from, const uint16_t* upper, const 
 }
 
 // The excess is shared out as `TileTable::entry` has it, without its division.
-HWY_FLATTEN void word_table(uint32_t* counts, int area, int limit, uint16_t* table) {
+HWY_FLATTEN void tile_table(uint32_t* counts, int levels, int area, int limit, uint16_t* table) {
   const DI32 d;
   auto* kept = reinterpret_cast<int32_t*>(counts);
   VI32 total = hn::Zero(d);
-  for (int i = 0; i < word_levels; i += lanes) {
+  for (int i = 0; i < levels; i += lanes) {
     const VI32 within = hn::Min(hn::LoadU(d, kept + i), hn::Set(d, limit));
     hn::StoreU(within, d, kept + i);
     total = hn::Add(total, within);
   }
-  const TileTable<word_levels> rule(area, hn::GetLane(hn::SumOfLanes(d, total)));
+  const TileTable rule(levels, area, hn::GetLane(hn::SumOfLanes(d, total)));
   for (int k = 0; k < rule.remainder; ++k) ++kept[k * rule.spacing];
   int sum = 0;
   HWY_UNROLL(8)
-  for (int i = 0; i < word_levels; ++i) kept[i] = sum += kept[i];
+  for (int i = 0; i < levels; ++i) kept[i] = sum += kept[i];
   VI32 shared = hn::Mul(hn::Iota(d, 1), hn::Set(d, rule.each));
-  for (int i = 0; i < word_levels; i += lanes) {
+  for (int i = 0; i < levels; i += lanes) {
     const VF sums = hn::ConvertTo(DF{}, hn::Add(hn::LoadU(d, kept + i), shared));
     store_narrow(hn::NearestInt(hn::Mul(sums, hn::Set(DF{}, rule.scale))), table + i);
     hn::StoreU(hn::Zero(d), d, kept + i);
@@ -319,7 +389,7 @@ HWY_FLATTEN void word_table(uint32_t* counts, int area, int limit, uint16_t* tab
 }
 
 constexpr RowKernels kernels{ranks,     differing,   sum_bytes,   sum_reals,
-                             find_bins, blend_bytes, blend_words, word_table};
+                             find_bins, blend_bytes, blend_words, tile_table};
 
 #else
 constexpr RowKernels kernels{};  // never selected

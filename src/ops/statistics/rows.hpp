@@ -11,13 +11,19 @@
 
 namespace pixloom::ops::statistics {
 
-/// Values of one channel without gaps. Nothing behind them, or behind the mask, may be read.
+/// Values without gaps. Nothing behind them, or behind the mask, may be read.
 struct Stretch {
   const uint8_t* data;
-  /// Or null.
+  /// A byte for each value, or null.
   const uint8_t* mask;
   int count;
   DType dtype;
+};
+
+struct alignas(64) Lanes {
+  double pivots[part_lanes];
+  double sums[part_lanes];
+  double squares[part_lanes];
 };
 
 /// What `blend_bytes` needs of each value of a row.
@@ -35,9 +41,10 @@ struct RowKernels {
   int (*differing)(const Stretch& values, const Pattern& pattern);
   /// Adds the bytes, with the bits of `flip` turned over, and their squares to two sums.
   void (*sum_bytes)(const Stretch& values, uint8_t flip, uint32_t* sums);
-  /// `Sums::add` of float32 or float64, with value `i` in lane `i % lanes`. 32 divides `lanes`.
-  void (*sum_reals)(const Stretch& values, double pivot, int lanes, double* sums, double* squares);
-  /// `Binning::bin_of` for float32 or float64. What does not count is in none.
+  /// `Sums::add` of float32 or float64, with value `i` in lane `i % part_lanes`.
+  void (*sum_reals)(const Stretch& values, Lanes& to);
+  /// `Binning::bin_of` for float32 or float64, or its `bin_of_word`. What does not count is in
+  /// none.
   void (*find_bins)(const Stretch& values, const Binning& binning, std::int32_t* bins);
   /// One row of CLAHE, between two rows of tiles of which the lower has `share`.
   void (*blend_bytes)(const uint8_t* from, const uint32_t* cells, Columns columns, float share,
@@ -48,7 +55,7 @@ struct RowKernels {
                       const std::uint16_t* lower, Columns columns, const std::int32_t* steps,
                       float share, int count, std::uint16_t* to);
   /// Turns a tile's histogram into its table, and clears it.
-  void (*word_table)(uint32_t* counts, int area, int limit, std::uint16_t* table);
+  void (*tile_table)(uint32_t* counts, int levels, int area, int limit, std::uint16_t* table);
 };
 
 /// Those of the selected SIMD target.
@@ -57,7 +64,7 @@ const RowKernels& row_kernels();
 /// Takes parts apart into stretches. It has the thread's `Scratch`.
 class Reader {
  public:
-  /// The most pixels that it copies at once. Each channel's lanes divide that.
+  /// The most pixels that it copies at once.
   static constexpr int most = 8 * part_lanes;
 
   explicit Reader(const PartList& parts);
@@ -65,10 +72,12 @@ class Reader {
   /// Reads some of the pixels from number `i` on, and returns how many: without `whole` as many as
   /// suit the memory, and with it `most` or all that are left.
   int read(const Part& part, int i, bool whole);
-  /// Of what was read.
-  Stretch channel(int c) const { return {planes_[c], mask_, count_, dtype_}; }
-  /// The same as float32 or float64, after a `whole` read. It lasts until the next call.
-  Stretch reals(int c);
+  /// One channel of what was read.
+  Stretch channel(int c);
+  /// All channels, interleaved.
+  Stretch values();
+  /// One of those as float32 or float64, after a `whole` read. It lasts until the next call.
+  Stretch reals(Stretch values);
 
  private:
   DType dtype_;
@@ -76,11 +85,11 @@ class Reader {
   fused::simd::Scratch scratch_;
   uint8_t* gathered_;
   uint8_t* gathered_mask_;
+  uint8_t* spread_mask_;
   uint8_t* converted_;
-  fused::simd::Planes split_;
-  pixel::Channels<const uint8_t*> planes_{};
-  const uint8_t* mask_ = nullptr;
-  int count_ = 0;
+  fused::simd::Planes planes_;
+  Part::Place place_{};
+  bool is_split_ = false;
 };
 
 /// Histograms of interleaved bytes. Twelve bytes in turn go to tables of their own, so that equal

@@ -3,7 +3,7 @@
 #include "cuda/words.cuh"
 #include "ops/statistics/parts.hpp"
 
-// How a block of `part_lanes` threads reads a part.
+// How a block reads a part. It has `part_lanes` threads, unless it says otherwise.
 
 namespace pixloom::ops::statistics {
 
@@ -127,28 +127,28 @@ __device__ __forceinline__ void load_bytes(const uint8_t* from, int bytes, uint3
 /// Calls `take(unit, pixel)` for the thread's share of a part of bytes. `pixel` is the unit's
 /// first.
 template <int C, class Take>
-__device__ __forceinline__ void walk_bytes(const Part& part, const Take& take) {
+__device__ __forceinline__ void walk_bytes(const Part& part, int threads, const Take& take) {
   constexpr int loads = C == 1 ? 4 : C == 2 ? 2 : 1;
   int index = static_cast<int>(threadIdx.x);
   if (part.x == 0 && part.is_run() && part.mask == nullptr && cuda::low_bits(part.data) % 16 == 0) {
 #pragma unroll 1
-    for (; index + (loads - 1) * part_lanes < part.count / 16; index += loads * part_lanes) {
+    for (; index + (loads - 1) * threads < part.count / 16; index += loads * threads) {
       Unit<C> units[loads];
 #pragma unroll
       for (int k = 0; k < loads; ++k) {
-        load_aligned(part.data + int64_t{index + k * part_lanes} * 16 * C, units[k].words);
+        load_aligned(part.data + int64_t{index + k * threads} * 16 * C, units[k].words);
 #pragma unroll
         for (uint32_t& keep : units[k].keep) keep = ~0U;
       }
 #pragma unroll
-      for (int k = 0; k < loads; ++k) take(units[k], (index + k * part_lanes) * 16);
+      for (int k = 0; k < loads; ++k) take(units[k], (index + k * threads) * 16);
     }
     if (index * 16 >= part.count) return;
   }
   // Units are counted from the start of each row, and none spans two.
   const int in_row = (part.width + 15) / 16;
 #pragma unroll 1
-  for (index += part.x / 16;; index += part_lanes) {
+  for (index += part.x / 16;; index += threads) {
     const int y = index < in_row ? 0 : index / in_row;
     const int edge = (index - y * in_row) * 16;
     const int x = y == 0 ? pixel::max(edge, part.x) : edge;
@@ -186,8 +186,9 @@ struct ByteCounters {
   }
   /// Pixels that do not count go in as 0 and are taken out again, which needs no branch.
   __device__ __forceinline__ void add(const Part& part) {
+    const uint32_t own = threadIdx.x % copies * 4;
     uint32_t hidden = 0;
-    walk_bytes<C>(part, [&](const Unit<C>& unit, int /*pixel*/) {
+    walk_bytes<C>(part, part_lanes, [&](const Unit<C>& unit, int /*pixel*/) {
       const int count = unit.count();
       if (count == 0) return;
       hidden += 16 - count;
@@ -195,7 +196,12 @@ struct ByteCounters {
       for (int quad = 0; quad < 4 * C; ++quad) {
         const uint32_t word = unit.channel(quad % C, quad / C) & unit.keep[quad / C];
 #pragma unroll
-        for (int k = 0; k < 4; ++k) add(quad % C, __byte_perm(word, 0, 0x4440 + k));
+        for (int k = 0; k < 4; ++k) {
+          // One instruction picks the byte and makes an offset of it.
+          const uint32_t offset = __dp4a(word, uint32_t{4 * copies} << 8 * k, own);
+          auto* table = reinterpret_cast<uint8_t*>(counts + quad % C * byte_levels * copies);
+          atomicAdd(reinterpret_cast<uint32_t*>(table + offset), 1U);
+        }
       }
     });
     for (int c = 0; c < C && hidden != 0; ++c) add(c, 0, 0 - hidden);
