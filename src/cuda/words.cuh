@@ -103,20 +103,34 @@ __device__ __forceinline__ void finish_copies() {
 ///   a[0], a[1]   rows g and g + 8, k from 4t on     a[2], a[3]   the same, k from 16 + 4t on
 ///   b.x, b.y     column g, k from 4t and from 16 + 4t on
 ///   sums         columns 2t and 2t + 1 of row g, then of row g + 8
+///
+/// The bytes of `a` are unsigned.
+template <bool SignedB = false>
 __device__ __forceinline__ void multiply_bytes(int (&sums)[4], const unsigned (&a)[4], uint2 b) {
 #if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-      "{%0,%1,%2,%3};"
-      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.x), "r"(b.y));
+#define PIXLOOM_MULTIPLY(type)                                     \
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8." type             \
+      ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]) \
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.x), "r"(b.y))
 #else
-#pragma unroll
-  for (int part = 0; part < 4; ++part) {
-    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
-        : "+r"(sums[part % 2 * 2]), "+r"(sums[part % 2 * 2 + 1])
-        : "r"(a[part]), "r"(part < 2 ? b.x : b.y));
-  }
+#define PIXLOOM_MULTIPLY(type)                                                               \
+  _Pragma("unroll") for (int part = 0; part < 4; ++part) asm(                                \
+      "mma.sync.aligned.m8n8k16.row.col.s32.u8." type ".s32 {%0,%1}, {%2}, {%3}, {%0,%1};" : \
+      "+r"(sums[part % 2 * 2]), "+r"(sums[part % 2 * 2 + 1]) : "r"(a[part]),                 \
+      "r"(part < 2 ? b.x : b.y))
 #endif
+  if constexpr (SignedB) {
+    PIXLOOM_MULTIPLY("s8");
+  } else {
+    PIXLOOM_MULTIPLY("u8");
+  }
+#undef PIXLOOM_MULTIPLY
+}
+
+/// Starts bringing the line that holds `address` into the second-level cache.
+__device__ __forceinline__ void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 }  // namespace pixloom::cuda

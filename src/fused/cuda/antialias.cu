@@ -21,20 +21,6 @@ struct Room {
   bool is_short() const { return across == 1 && down == 2; }
 };
 
-// Four weights, each split into its low, middle and signed high byte.
-struct Weights {
-  unsigned low;
-  unsigned middle;
-  unsigned high;
-};
-
-__device__ __forceinline__ Weights split(int4 w) {
-  const unsigned a = __byte_perm(w.x, w.y, 0x5140);
-  const unsigned b = __byte_perm(w.z, w.w, 0x5140);
-  return {__byte_perm(a, b, 0x5410), __byte_perm(a, b, 0x7632),
-          __byte_perm(__byte_perm(w.x, w.y, 0x62), __byte_perm(w.z, w.w, 0x62), 0x5410)};
-}
-
 struct Sum {
   // No default values: nvcc 13.0 applies them only to the first row of an array of arrays.
   unsigned low;
@@ -56,28 +42,6 @@ struct Sum {
     return static_cast<int>(low + ((middle + (high << 8)) << 8)) >> 22;
   }
 };
-
-// From four pixels side by side to a quad for each channel.
-template <int C>
-__device__ __forceinline__ void separate(unsigned (&w)[C]) {
-  if constexpr (C == 3) {
-    const unsigned early = __byte_perm(w[0], w[1], 0x4130);  // r0 r1 g0 g1
-    const unsigned late = __byte_perm(w[1], w[2], 0x6352);   // r2 r3 g2 g3
-    const unsigned blue = __byte_perm(__byte_perm(w[0], w[1], 0x52), w[2], 0x7410);
-    w[0] = __byte_perm(early, late, 0x5410);
-    w[1] = __byte_perm(early, late, 0x7632);
-    w[2] = blue;
-  } else if constexpr (C == 4) {
-    const unsigned a = __byte_perm(w[0], w[1], 0x5140);
-    const unsigned b = __byte_perm(w[2], w[3], 0x5140);
-    const unsigned c = __byte_perm(w[0], w[1], 0x7362);
-    const unsigned d = __byte_perm(w[2], w[3], 0x7362);
-    w[0] = __byte_perm(a, b, 0x5410);
-    w[1] = __byte_perm(a, b, 0x7632);
-    w[2] = __byte_perm(c, d, 0x5410);
-    w[3] = __byte_perm(c, d, 0x7632);
-  }
-}
 
 // Filters one column of the source along x. With `Short`, all its taps are in one quad, and those
 // along y in two.

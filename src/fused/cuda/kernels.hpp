@@ -40,6 +40,9 @@ struct Survey {
   int height = 0;
   int taps_x = 0;
   int taps_y = 0;
+  /// Inputs for each output.
+  double ratio_x = 0;
+  double ratio_y = 0;
   /// Along either axis.
   int most_inputs = 0;
   /// Whether some job's outputs lie so far apart along y that rows between them go unread.
@@ -92,6 +95,8 @@ bool launch_pixels(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
 bool launch_values(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::none` and `Sampler::linear`.
 void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+/// `Sampler::antialias` on planes or on interleaved RGB, shrinking up to about 8 times.
+bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::antialias` on interleaved pixels.
 bool launch_antialias(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 

@@ -40,6 +40,42 @@ class Entry {
   const int* weights_;
 };
 
+/// Four weights, each split into its low, middle and signed high byte.
+struct Weights {
+  unsigned low;
+  unsigned middle;
+  unsigned high;
+};
+
+__device__ __forceinline__ Weights split(int4 w) {
+  const unsigned a = __byte_perm(w.x, w.y, 0x5140);
+  const unsigned b = __byte_perm(w.z, w.w, 0x5140);
+  return {__byte_perm(a, b, 0x5410), __byte_perm(a, b, 0x7632),
+          __byte_perm(__byte_perm(w.x, w.y, 0x62), __byte_perm(w.z, w.w, 0x62), 0x5410)};
+}
+
+/// From four pixels side by side to a quad for each channel.
+template <int C>
+__device__ __forceinline__ void separate(unsigned (&w)[C]) {
+  if constexpr (C == 3) {
+    const unsigned early = __byte_perm(w[0], w[1], 0x4130);  // r0 r1 g0 g1
+    const unsigned late = __byte_perm(w[1], w[2], 0x6352);   // r2 r3 g2 g3
+    const unsigned blue = __byte_perm(__byte_perm(w[0], w[1], 0x52), w[2], 0x7410);
+    w[0] = __byte_perm(early, late, 0x5410);
+    w[1] = __byte_perm(early, late, 0x7632);
+    w[2] = blue;
+  } else if constexpr (C == 4) {
+    const unsigned a = __byte_perm(w[0], w[1], 0x5140);
+    const unsigned b = __byte_perm(w[2], w[3], 0x5140);
+    const unsigned c = __byte_perm(w[0], w[1], 0x7362);
+    const unsigned d = __byte_perm(w[2], w[3], 0x7362);
+    w[0] = __byte_perm(a, b, 0x5410);
+    w[1] = __byte_perm(a, b, 0x7632);
+    w[2] = __byte_perm(c, d, 0x5410);
+    w[3] = __byte_perm(c, d, 0x7632);
+  }
+}
+
 /// The source rows of a view. Quads may reach past its ends, where they get the nearest row.
 class Rows {
  public:

@@ -63,7 +63,8 @@ bool launch_tuned(const Pass& pass, gpu::Batch& batch, const gpu::Survey& survey
     gpu::launch_two_tap(pass, batch, survey, stream);
     return true;
   }
-  return gpu::launch_antialias(pass, batch, survey, stream) ||
+  return gpu::launch_bands(pass, batch, survey, stream) ||
+         gpu::launch_antialias(pass, batch, survey, stream) ||
          gpu::launch_taps(pass, batch, survey, stream);
 }
 
@@ -113,6 +114,8 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
     survey.height = std::max(survey.height, job.y.size);
     survey.taps_x = std::max(survey.taps_x, taps(job.x));
     survey.taps_y = std::max(survey.taps_y, taps(job.y));
+    survey.ratio_x = std::max(survey.ratio_x, job.x.table.ratio());
+    survey.ratio_y = std::max(survey.ratio_y, job.y.table.ratio());
     survey.most_inputs = std::max({survey.most_inputs, job.x.table.in, job.y.table.in});
     survey.skips_rows =
         survey.skips_rows || job.y.table.in > int64_t{taps(job.y)} * job.y.table.out;

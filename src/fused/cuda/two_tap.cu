@@ -92,7 +92,7 @@ class Planar {
         const auto top = __shfl_sync(whole_warp, reinterpret_cast<std::uintptr_t>(left_[c]), lane);
         const std::uint8_t* at =
             stepped(reinterpret_cast<const std::uint8_t*>(top), row_of(c, y), row_[c]);
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+        cuda::prefetch(at);
       }
     }
   }
