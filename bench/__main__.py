@@ -10,14 +10,14 @@ from pathlib import Path
 import cv2
 
 import pixloom as px
-from bench import analyses, cpu, files, operators, report
-from bench.measure import Row
+from bench import analyses, cpu, files, operators, report, sweep
+from bench.measure import Row, failures
 from bench.workloads import WORKLOADS
 
 
 def _arguments() -> argparse.Namespace:
     names = [work.name for work in WORKLOADS] + [one.name for one in operators.OPERATORS]
-    names += [case.name for case in analyses.cases()]
+    names += [case.name for case in analyses.cases()] + ["sweep"]
     parser = argparse.ArgumentParser(
         prog="python -m bench", description="Times Pixloom beside its peers."
     )
@@ -28,6 +28,13 @@ def _arguments() -> argparse.Namespace:
         default=names,
         metavar="ROW",
         help="these rows of the tables, or all `pipelines`, `operators` or `analyses`",
+    )
+    parser.add_argument(
+        "--cases",
+        type=int,
+        nargs="*",
+        metavar="N",
+        help="print each case of the sweep, and with numbers run only those",
     )
     parser.add_argument("--device", choices=["cpu", "cuda"], help="just this one")
     parser.add_argument(
@@ -80,6 +87,9 @@ def _measure(arguments: argparse.Namespace) -> Iterator[Row]:
             )
         from bench import gpu
 
+        if "sweep" in only:
+            results = sweep.run(arguments.cases or range(sweep.COUNT), arguments.cases is not None)
+            print("\n".join(sweep.summary(results)), flush=True)
         yield from gpu.run(workloads, peers, compiled=not arguments.no_compile)
         if WORKLOADS[0] in workloads:
             yield from gpu.run_from_host(WORKLOADS[0])
@@ -103,6 +113,8 @@ def main() -> None:
     print(report.tables(rows))
     if arguments.chart:
         report.chart(rows, arguments.chart)
+    if failures:
+        sys.exit(f"Failures: {len(failures)}")
 
 
 main()

@@ -1,8 +1,8 @@
 """The workloads on a GPU. PyTorch holds the memory and lends its CUDA events."""
 
 import statistics
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -15,17 +15,24 @@ from bench.torch_peer import transform
 from bench.workloads import Workload
 
 
-def event_time(run: Run, count: int = 40) -> float:
+def intervals(runs: Sequence[Run]) -> float:
     """The median time from call to call in a stream, in microseconds. A slow host counts too."""
-    for _ in range(5):
-        run()
-    events = [torch.cuda.Event(enable_timing=True) for _ in range(count + 1)]
+    events = [torch.cuda.Event(enable_timing=True) for _ in runs]
+    stream = torch.cuda.current_stream()
     for event in events:
+        event.record(stream)  # the first time creates it
+    for run, event in zip(runs, events, strict=True):
         run()
-        event.record()
+        event.record(stream)
     torch.cuda.synchronize()
     times: list[float] = [start.elapsed_time(end) for start, end in pairwise(events)]
     return 1e3 * statistics.median(times)
+
+
+def event_time(run: Run, count: int = 40) -> float:
+    for _ in range(5):
+        run()
+    return intervals([run] * (count + 1))
 
 
 def _synchronised(run: Run) -> float:
@@ -49,6 +56,7 @@ def _peers(work: Workload, frames: Any, compiled: bool) -> Iterator[tuple[str, R
         yield "torch.compile", partial(torch.compile(eager), frames)
 
 
+@cache
 def copy_bandwidth() -> float:
     """Bytes read and written in a microsecond by a large copy."""
     source = torch.randint(0, 256, (1 << 30,), dtype=torch.uint8, device="cuda")

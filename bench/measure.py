@@ -2,7 +2,8 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,19 @@ class Row:
     contender: str
     microseconds: float
     differing: float = 0.0
+
+
+failures: list[str] = []
+
+
+@contextmanager
+def attempt(what: str) -> Iterator[None]:
+    """Reports a failure and goes on, so that one does not cost the other figures."""
+    try:
+        yield
+    except Exception as error:
+        failures.append(what)
+        print(f"FAILED {what}: {type(error).__name__}: {str(error)[:400]}", flush=True)
 
 
 def check(contender: str, result: Array, expected: Array) -> float:

@@ -19,6 +19,14 @@ CLIP = ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711
 SCALE = np.float32(1 / 255)
 
 
+def taps(length: int, resized: int, outputs: range, radius: float) -> Array:
+    """The inputs along one axis that some of these outputs have a weight for."""
+    centres = (np.arange(outputs.start, outputs.stop) + 0.5) * (length / resized)
+    nearby = centres.astype(int)[:, None] + np.arange(-math.ceil(radius), math.ceil(radius) + 1)
+    weighted: Array = nearby[np.abs(nearby + 0.5 - centres[:, None]) < radius]
+    return np.flatnonzero(np.bincount(weighted.clip(0, length - 1)))
+
+
 @dataclass(frozen=True)
 class Workload:
     """Source, crop, resize, then a centre crop or centred bars: each of the six is of this form."""
@@ -132,18 +140,12 @@ class Workload:
         return int(touched.sum())
 
     def _taps(self, axis: int, length: int) -> Array:
-        """The inputs along one axis that some output has a weight for."""
         ratio = length / self.resized[axis]
         first = max(self.offset[axis], 0)
-        centres = (
-            np.arange(first, first + min(self.output[axis], self.resized[axis])) + 0.5
-        ) * ratio
-        radius = (2 if self.filter == "cubic" else 1) * (
-            max(ratio, 1) if self.like == "pillow" else 1
-        )
-        nearby = centres.astype(int)[:, None] + np.arange(-math.ceil(radius), math.ceil(radius) + 1)
-        taps: Array = nearby[np.abs(nearby + 0.5 - centres[:, None]) < radius]
-        return np.unique(taps.clip(0, length - 1))
+        outputs = range(first, first + min(self.output[axis], self.resized[axis]))
+        widening = max(ratio, 1) if self.like == "pillow" else 1
+        radius = (2 if self.filter == "cubic" else 1) * widening
+        return taps(length, self.resized[axis], outputs, radius)
 
 
 RAGGED_SIZES = [(320 + 37 * i % 481, 240 + 53 * i % 361) for i in range(256)]
