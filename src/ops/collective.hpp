@@ -2,8 +2,8 @@
 
 #include "ops/context.hpp"
 
-// Sorting and prefix sums over the GPU's memory, by CUB. They are here once, because each use of
-// it takes long to compile. Call them inside `Context::launching`, on a GPU.
+// Sorting in the GPU's memory, by CUB. It is here once, because each use of it takes long to
+// compile. Call it inside `Context::launching`, on a GPU.
 
 namespace pixloom::ops {
 
@@ -17,8 +17,5 @@ struct Pairs {
 /// order. The result is `pairs` or new memory, and then `pairs` holds rubbish. To sort many lists
 /// at once, put each one's number in the highest of those bits.
 Pairs sort_on_gpu(Pairs pairs, int count, int bits, Context& context);
-
-/// Replaces each of `count` numbers by the sum of those before it.
-void scan_on_gpu(std::int32_t* numbers, int count, Context& context);
 
 }  // namespace pixloom::ops
