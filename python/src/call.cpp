@@ -63,14 +63,14 @@ Call::Call(const char* op, const CallArguments& given)
     written ? ordering_.writes(other) : ordering_.reads(other);
   }
   if (const Argument list{op, "boxes", given.boxes}; !list.is_none()) {
-    boxes = list.is_list() ? boxes_of(list) : imported(list);
+    boxes = list.is_list() ? boxes_of(list) : read_array(list);
   }
 }
 
 Tensor Call::read_tensor(const char* name, handle value) {
   const Argument from{op_, name, value};
   if (!from.is_list() && !PyLong_Check(value.ptr()) && !PyFloat_Check(value.ptr())) {
-    return imported(from);
+    return read_array(from);
   }
   nb::object array;
   try {
@@ -78,7 +78,7 @@ Tensor Call::read_tensor(const char* name, handle value) {
   } catch (const nb::python_error&) {
     from.must_be("an array, or nested lists of numbers of equal lengths");
   }
-  return imported(from.with(array));
+  return read_array(from.with(array));
 }
 
 Tensor Call::maybe_tensor(const char* name, handle value) {
@@ -98,13 +98,17 @@ nb::object Call::deliver(Tensor result, std::size_t index) const {
                            : ordering_.result(std::move(result)));
 }
 
-nb::object Call::deliver(const char* type, std::initializer_list<Tensor> results) const {
+nb::list Call::deliver_each(std::vector<Tensor> results) const {
   nb::list items;
-  for (const Tensor& result : results) items.append(deliver(result, items.size()));
-  return nb::module_::import_("pixloom").attr(type)(*items);
+  for (Tensor& result : results) items.append(deliver(std::move(result), items.size()));
+  return items;
 }
 
-Tensor Call::imported(const Argument& from) {
+nb::object Call::deliver(const char* type, std::initializer_list<Tensor> results) const {
+  return nb::module_::import_("pixloom").attr(type)(*deliver_each(results));
+}
+
+Tensor Call::read_array(const Argument& from) {
   Handle one = import_tensor(from, run.stream);
   Tensor tensor = one.tensor;
   ordering_.reads(std::move(one));
@@ -117,7 +121,7 @@ Images::Item Call::read_image(const Argument& from) {
     ordering_.reads(own);
     return own.tensor;
   }
-  if (!nb::isinstance<Surface>(from.value)) return imported(from);
+  if (!nb::isinstance<Surface>(from.value)) return read_array(from);
   const auto& surface = nb::cast<const Surface&>(from.value);
   for (const Handle& plane : surface.planes) ordering_.reads(plane);
   return surface.image;

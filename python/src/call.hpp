@@ -11,7 +11,9 @@ class Call {
   /// Reads those of `given` that are not null. An item of a list `out` may be None.
   Call(const char* op, const CallArguments& given);
 
-  /// A further array that the call reads. Nested lists and numbers become what NumPy makes of them.
+  /// A further array that the call reads.
+  Tensor read_array(const Argument& from);
+  /// The same, but nested lists and numbers become what NumPy makes of them.
   Tensor read_tensor(const char* name, nb::handle value);
   /// The same, but None gives an empty Tensor.
   Tensor maybe_tensor(const char* name, nb::handle value);
@@ -29,6 +31,8 @@ class Call {
 
   /// `index` is the result's place in a list `out`. An empty Tensor gives None.
   nb::object deliver(Tensor result, std::size_t index = 0) const;
+  /// The first results, as a list.
+  nb::list deliver_each(std::vector<Tensor> results) const;
   /// Several results as the named tuple `type` of the package.
   nb::object deliver(const char* type, std::initializer_list<Tensor> results) const;
 
@@ -37,7 +41,6 @@ class Call {
   Tensor boxes;
 
  private:
-  Tensor imported(const Argument& from);
   Images::Item read_image(const Argument& from);
 
   const char* op_;

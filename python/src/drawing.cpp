@@ -74,9 +74,10 @@ std::vector<Point> points_of(const Argument& from) {
 }
 
 ShapeStyle style_of(const char* op, handle color, handle fill, handle thickness,
-                    bool antialias = true) {
+                    handle antialias = Py_True) {
   return {maybe_color({op, "color", color}), maybe_color({op, "fill", fill}),
-          read_as<std::int64_t>({op, "thickness", thickness}), antialias};
+          read_as<std::int64_t>({op, "thickness", thickness}),
+          read_as<bool>({op, "antialias", antialias})};
 }
 
 std::string text_of(const char* op, handle text) {
@@ -121,10 +122,7 @@ nb::object run_draw(handle images, handle drawings, handle out, handle device, h
   const Batch batch = call.perform([&] { return draw(call.images, all, call.run); });
   if (!call.images.is_list()) return call.deliver(batch[0]);
   if (call.run.out && !call.run.out.is_list()) return call.deliver(batch.tensor());
-  nb::list results;
-  for (Tensor& result : batch.list())
-    results.append(call.deliver(std::move(result), results.size()));
-  return results;
+  return call.deliver_each(batch.list());
 }
 
 nb::object run_text_size(handle text, handle size, handle font, handle padding) {
@@ -152,7 +150,7 @@ void add_shapes(nb::class_<Drawing>& type) {
   const auto color = maybe("color");
   const auto fill = maybe("fill");
   const auto thickness = any("thickness") = 2;
-  const auto antialias = nb::arg("antialias") = true;
+  const auto antialias = any("antialias") = true;
   const nb::kw_only named;
 
   add(
@@ -168,7 +166,7 @@ void add_shapes(nb::class_<Drawing>& type) {
       "center: Coordinates, *, width: float, height: float, angle: float, " + smooth,
       "A box turned clockwise by `angle` degrees, as OpenCV's RotatedRect.",
       [](Drawing& self, handle center, handle width, handle height, handle angle, handle color,
-         handle fill, handle thickness, bool antialias) {
+         handle fill, handle thickness, handle antialias) {
         const char* op = "rotated_box";
         return &self.rotated_box(
             point_of({op, "center", center}), read_as<double>({op, "width", width}),
@@ -179,7 +177,8 @@ void add_shapes(nb::class_<Drawing>& type) {
       antialias);
   add(
       type, "line", "start: Coordinates, end: Coordinates, *, " + open, "A line with round ends.",
-      [](Drawing& self, handle start, handle end, handle color, handle thickness, bool antialias) {
+      [](Drawing& self, handle start, handle end, handle color, handle thickness,
+         handle antialias) {
         return &self.line(point_of({"line", "start", start}), point_of({"line", "end", end}),
                           style_of("line", color, {}, thickness, antialias));
       },
@@ -188,7 +187,7 @@ void add_shapes(nb::class_<Drawing>& type) {
       type, "arrow", "start: Coordinates, end: Coordinates, *, head: float | None = None, " + open,
       "A line with two strokes of `head` pixels at its end; by default a tenth of its length.",
       [](Drawing& self, handle start, handle end, handle head, handle color, handle thickness,
-         bool antialias) {
+         handle antialias) {
         return &self.arrow(point_of({"arrow", "start", start}), point_of({"arrow", "end", end}),
                            style_of("arrow", color, {}, thickness, antialias),
                            read_as<std::optional<double>>({"arrow", "head", head}));
@@ -196,7 +195,7 @@ void add_shapes(nb::class_<Drawing>& type) {
       any("start"), any("end"), named, maybe("head"), color, thickness, antialias);
   add(
       type, "polyline", "points: Coordinates, *, " + open, "Lines from each point to the next.",
-      [](Drawing& self, handle points, handle color, handle thickness, bool antialias) {
+      [](Drawing& self, handle points, handle color, handle thickness, handle antialias) {
         return &self.polyline(points_of({"polyline", "points", points}),
                               style_of("polyline", color, {}, thickness, antialias));
       },
@@ -205,7 +204,7 @@ void add_shapes(nb::class_<Drawing>& type) {
       type, "polygon", "points: Coordinates, *, " + smooth,
       "A closed polyline. Its fill follows the even-odd rule.",
       [](Drawing& self, handle points, handle color, handle fill, handle thickness,
-         bool antialias) {
+         handle antialias) {
         return &self.polygon(points_of({"polygon", "points", points}),
                              style_of("polygon", color, fill, thickness, antialias));
       },
@@ -213,7 +212,7 @@ void add_shapes(nb::class_<Drawing>& type) {
   add(
       type, "circle", "center: Coordinates, *, radius: float, " + smooth, "A circle.",
       [](Drawing& self, handle center, handle radius, handle color, handle fill, handle thickness,
-         bool antialias) {
+         handle antialias) {
         return &self.circle(point_of({"circle", "center", center}),
                             read_as<double>({"circle", "radius", radius}),
                             style_of("circle", color, fill, thickness, antialias));

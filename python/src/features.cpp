@@ -30,12 +30,11 @@ nb::object run_sift(handle images, handle max_count, handle layers, handle contr
 void bind_features(nb::module_& module) {
   const std::string signature =
       std::string(
-          "def sift(images: Picture | Sequence[Picture], *, max_count: int = 4096, layers: int = "
-          "3, "
-          "contrast_threshold: float = 0.04, edge_threshold: float = 10, sigma: float = 1.6, "
-          "upscale: bool = True, precise_upscale: bool = False, "
+          "def sift(images: Picture | Sequence[Picture], *, max_count: int = 4096, "
+          "layers: int = 3, contrast_threshold: float = 0.04, edge_threshold: float = 10, "
+          "sigma: float = 1.6, upscale: bool = True, precise_upscale: bool = False, "
           "out: Sequence[Array | None] | None = None, ") +
-      run_parameters + ") -> pixloom._features.Features";
+      run_parameters + ") -> pixloom.Features";
   const Sift defaults;
   module.def(
       "sift", &run_sift, any("images"), nb::kw_only(), any("max_count") = defaults.max_count,

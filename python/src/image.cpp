@@ -2,7 +2,7 @@
 
 #include <pixloom/color.hpp>
 
-#include "bindings.hpp"
+#include "call.hpp"
 
 namespace pixloom::python {
 namespace {
@@ -71,90 +71,44 @@ nb::str describe(const Surface& self) {
               to_python(image.device().str()));
 }
 
-// A call of `split_channels` or `merge_channels`.
-class ChannelCall {
- public:
-  ChannelCall(const char* op, handle out, handle device, handle stream)
-      : op_(op),
-        run_{.device = read_as<std::optional<Device>>({op, "device", device}),
-             .stream = read_optional<Stream>({op, "stream", stream})},
-        ordering_(run_.stream, run_.device) {
-    const Argument given{op, "out", out};
-    if (given.is_none()) return;
-    std::vector<Tensor> tensors;
-    for (const handle one : given.is_list() ? given.items("a list") : nb::make_tuple(out)) {
-      ordering_.writes(outs_.emplace_back(import_tensor(given.with(one), run_.stream)));
-      tensors.push_back(outs_.back().tensor);
-    }
-    run_.out = given.is_list() ? Images(tensors) : Images(tensors[0]);
+std::vector<Tensor> read_arrays(Call& call, const Argument& list) {
+  if (!list.is_list()) list.must_be("a list");
+  std::vector<Tensor> tensors;
+  for (const handle image : list.items("a list")) {
+    tensors.push_back(call.read_array({list.op, "an image", image}));
   }
-
-  Tensor read(handle image) {
-    const Handle own = import_tensor({op_, "an image", image}, run_.stream);
-    ordering_.reads(own);
-    return own.tensor;
-  }
-
-  std::vector<Tensor> read_all(const char* name, handle list) {
-    const Argument given{op_, name, list};
-    if (!given.is_list()) given.must_be("a list");
-    std::vector<Tensor> tensors;
-    for (const handle image : given.items("a list")) tensors.push_back(read(image));
-    return tensors;
-  }
-
-  template <class Work>
-  auto run(const Work& work) {
-    return ordering_.run([&](const Stream& stream) {
-      run_.stream = stream;
-      return work(run_);
-    });
-  }
-
-  nb::list deliver(const std::vector<Tensor>& results) const {
-    nb::list list;
-    for (const Tensor& one : results) {
-      list.append(outs_.empty() ? ordering_.result(one) : outs_.at(list.size()).view(one));
-    }
-    return list;
-  }
-
-  bool has_one_out() const { return run_.out && !run_.out.is_list(); }
-
- private:
-  const char* op_;
-  Run run_;
-  Ordering ordering_;
-  std::vector<Handle> outs_;
-};
+  return tensors;
+}
 
 nb::list split(handle images, handle out, handle device, handle stream) {
-  ChannelCall call("split_channels", out, device, stream);
-  if (!Argument{"split_channels", "images", images}.is_list()) {
-    const Tensor tensor = call.read(images);
-    return call.deliver(call.run([&](const Run& run) { return split_channels(tensor, run); }));
+  const Argument given{"split_channels", "images", images};
+  Call call(given.op, {.out = out, .device = device, .stream = stream});
+  if (!given.is_list()) {
+    const Tensor tensor = call.read_array({given.op, "the image", images});
+    return call.deliver_each(call.perform([&] { return split_channels(tensor, call.run); }));
   }
-  const std::vector<Tensor> list = call.read_all("images", images);
+  const std::vector<Tensor> list = read_arrays(call, given);
   nb::list channels;
-  for (const Batch& one : call.run([&](const Run& run) { return split_channels(list, run); })) {
-    channels.append(call.deliver(one.list()));
+  for (const Batch& one : call.perform([&] { return split_channels(list, call.run); })) {
+    channels.append(call.deliver_each(one.list()));
   }
   return channels;
 }
 
 nb::object merge(handle parts, handle out, handle device, handle stream) {
-  ChannelCall call("merge_channels", out, device, stream);
   const Argument given{"merge_channels", "parts", parts};
+  Call call(given.op, {.out = out, .device = device, .stream = stream});
   if (!given.is_list() || nb::len(parts) == 0 || !given.with(given.items("a list")[0]).is_list()) {
-    const std::vector<Tensor> tensors = call.read_all("parts", parts);
-    return call.deliver(
-        {call.run([&](const Run& run) { return merge_channels(tensors, run); })})[0];
+    const std::vector<Tensor> tensors = read_arrays(call, given);
+    return call.deliver(call.perform([&] { return merge_channels(tensors, call.run); }));
   }
   std::vector<Batch> lists;
-  for (const handle part : given.items("a list")) lists.emplace_back(call.read_all("a part", part));
-  const Batch merged = call.run([&](const Run& run) { return merge_channels(lists, run); });
-  if (call.has_one_out()) return call.deliver({merged.tensor()})[0];
-  return call.deliver(merged.list());
+  for (const handle part : given.items("a list")) {
+    lists.emplace_back(read_arrays(call, {given.op, "a part", part}));
+  }
+  const Batch merged = call.perform([&] { return merge_channels(lists, call.run); });
+  if (call.run.out && !call.run.out.is_list()) return call.deliver(merged.tensor());
+  return call.deliver_each(merged.list());
 }
 
 // The first form of each takes every call. The second tells type checkers what lists give.

@@ -211,11 +211,7 @@ nb::object run_pipeline(const char* op, const Pipeline& pipeline, const CallArgu
   if (call.run.out ? !call.run.out.is_list() : pipeline.fixes_size()) {
     return call.deliver(call.perform([&] { return pipeline(call.images, call.run).tensor(); }));
   }
-  nb::list results;
-  for (Tensor& result : call.perform([&] { return pipeline(call.images, call.run).list(); })) {
-    results.append(call.deliver(std::move(result), results.size()));
-  }
-  return results;
+  return call.deliver_each(call.perform([&] { return pipeline(call.images, call.run).list(); }));
 }
 
 // What needs other Python libraries is in the package's own modules.

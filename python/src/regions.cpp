@@ -45,8 +45,7 @@ nb::object run_components(handle images, handle connectivity, handle by_value, h
     for (const auto& [member, given] : numbers) *member = given.get();
     return detail::connected_components(call.images, how, call.run);
   });
-  nb::list labels;
-  for (const Tensor& one : found.labels.list()) labels.append(call.deliver(one, labels.size()));
+  const nb::list labels = call.deliver_each(found.labels.list());
   const std::size_t next = labels.size();
   return nb::module_::import_("pixloom").attr("Components")(
       call.images.is_list() ? nb::object(labels) : nb::object(labels[0]),
@@ -65,7 +64,7 @@ void bind_regions(nb::module_& module) {
           "keep: Array | Sequence[Array] | None = None, max_regions: int = 0, "
           "sequential: bool = True, background_label: Numbers = 0, count_removed: bool = False, "
           "out: Array | Sequence[Array | None] | None = None, ") +
-      run_parameters + ") -> pixloom._regions.Components";
+      run_parameters + ") -> pixloom.Components";
   module.def(
       op, &run_components, any("images"), nb::kw_only(), any("connectivity") = 8,
       any("by_value") = false, any("background") = 0, maybe("low"), maybe("high"),

@@ -57,7 +57,7 @@ std::string signature(const std::string& name, const std::string& own,
                       const std::string& tuple = {}) {
   return "def " + name + "(images: Array | Sequence[Array], *, " + own +
          "out: " + (tuple.empty() ? "Array" : "Sequence[Array | None]") + " | None = None, " +
-         run_parameters + ") -> " + (tuple.empty() ? "Tensor" : "pixloom._statistics." + tuple);
+         run_parameters + ") -> " + (tuple.empty() ? "Tensor" : "pixloom." + tuple);
 }
 
 }  // namespace

@@ -1,5 +1,0 @@
-"""Inpainting."""
-
-from pixloom._core import inpaint
-
-__all__ = ["inpaint"]
