@@ -93,7 +93,7 @@ def main() -> None:
     views = [px.load(path) for path in arguments.views] or made_up_views()
     first, second = (view.to(arguments.device) for view in views)
     found = align(second, onto=first)
-    inliers = int(np.asarray(found.count))
+    inliers = int(found.count)
     if inliers < 15:
         sys.exit(f"Only {inliers} matches agree: the views do not seem to overlap.")
     panorama = stitch(first, second, np.asarray(found.matrix))

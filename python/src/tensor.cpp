@@ -196,6 +196,27 @@ void restore(Handle* self, const nb::tuple& state) {
       Handle(without_gil([&] { return device.is_cpu() ? stored.clone() : stored.to(device); }));
 }
 
+nb::object number_of(const Handle& self) {
+  if (self.tensor.rank() != 0) {
+    throw nb::type_error(
+        ("only a tensor of rank 0 is a number, but this is " + self.tensor.str()).c_str());
+  }
+  return export_numpy(self).attr("item")();
+}
+
+// Without these, int() and float() would parse the tensor's bytes as text.
+void add_numbers(nb::class_<Handle>& type) {
+  type.def("__int__", [](const Handle& self) { return nb::int_(number_of(self)); });
+  type.def("__float__", [](const Handle& self) { return nb::float_(number_of(self)); });
+  type.def("__index__", [](const Handle& self) {
+    return read_as<std::int64_t>({"Tensor", "an index", number_of(self)});
+  });
+  type.def("__bool__", [](const Handle& self) {
+    return self.tensor.rank() == 0 ? !number_of(self).equal(nb::int_(0))
+                                   : self.tensor.shape()[0] != 0;
+  });
+}
+
 void add_protocols(nb::class_<Handle>& type) {
   type.def("numpy", &export_numpy, sig("def numpy(self) -> NDArray[Any]"),
            "A NumPy array, after waiting: over the same memory on the CPU, a copy from a GPU.");
@@ -268,6 +289,7 @@ void bind_tensor(nb::module_& module) {
   add_properties(type);
   add_views(type);
   add_copies(type);
+  add_numbers(type);
   add_protocols(type);
 
   module.def(

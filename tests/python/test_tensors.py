@@ -69,6 +69,20 @@ def test_a_bad_index_is_an_index_error(key):
         px.wrap(noise(3, 4))[key]
 
 
+def test_a_tensor_of_rank_0_is_a_number(device):
+    # As text, the byte 50 would be "2".
+    zero, fifty = on(device, np.uint8([0, 50]))
+    assert (int(fifty), float(fifty), bool(fifty), bool(zero)) == (50, 50.0, True, False)
+    many = on(device, np.arange(99, dtype=np.float32) + 0.5)
+    assert many[:fifty].shape == (50,) and many and not many[:zero]
+    assert (int(many[2]), float(many[2])) == (2, 2.5)
+    with pytest.raises(TypeError, match=r"is 2\.5 but must be an integer"):
+        range(many[2])
+    with pytest.raises(TypeError, match="only a tensor of rank 0"):
+        int(many)
+    assert np.arange(60)[px.wrap(np.int64([3, 1]))].tolist() == [3, 1]
+
+
 def test_permute_and_reshape_are_views(device):
     array = noise(4, 6, 3)
     tensor = on(device, array)
