@@ -27,14 +27,19 @@ nb::object run_match(handle query, handle train, handle norm, handle k, handle c
   return call.deliver("Matches", {found.pairs, found.distances, found.count});
 }
 
+// An empty list has neither columns nor a type of its own.
+Tensor or_no_rows(const Tensor& tensor) {
+  return tensor && tensor.shape() == Dims{0} ? Tensor::empty({0, 2}, DType::int32) : tensor;
+}
+
 nb::object run_homography(handle source, handle target, handle pairs, handle count, handle method,
                           handle threshold, handle iterations, handle confidence, handle seed,
                           handle dtype, handle out, handle device, handle stream) {
   const char* op = "find_homography";
   Call call(op, {.out = out, .device = device, .stream = stream});
-  const Tensor sources = call.read_tensor("source", source);
-  const Tensor targets = call.read_tensor("target", target);
-  const FindHomography how{.pairs = call.maybe_tensor("pairs", pairs),
+  const Tensor sources = or_no_rows(call.read_tensor("source", source));
+  const Tensor targets = or_no_rows(call.read_tensor("target", target));
+  const FindHomography how{.pairs = or_no_rows(call.maybe_tensor("pairs", pairs)),
                            .count = call.maybe_tensor("count", count),
                            .method = read_as<HomographyMethod>({op, "method", method}),
                            .threshold = read_as<double>({op, "threshold", threshold}),

@@ -67,10 +67,14 @@ std::vector<Tensor> split_channels(const Tensor& images, const Run& run) {
   std::vector<Tensor> results;
   Run own = run;
   if (run.out) {
-    require(run.out.is_list() && std::ssize(run.out.items()) == channels,
+    const auto is_tensor = [](const Images::Item& item) {
+      return item.index() == 0 && std::get<Tensor>(item);
+    };
+    require(run.out.is_list() && std::ssize(run.out.items()) == channels &&
+                std::ranges::all_of(run.out.items(), is_tensor),
             "split_channels: out must be a list of ", channels, " tensors, one for each channel");
     const auto aim = [&](int c) -> const Run& {
-      own.out = std::visit([](const auto& one) { return Images(one); }, run.out.items()[c]);
+      own.out = std::get<Tensor>(run.out.items()[c]);
       return own;
     };
     // Explaining checks each `out` before any is written.

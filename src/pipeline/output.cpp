@@ -64,6 +64,8 @@ void Output::adopt(const Images& out) {
   for (std::size_t i = 0; i < tensor_count(); ++i) {
     const Tensor* tensor = std::get_if<Tensor>(&out.items()[i]);
     require(tensor != nullptr, op_, ": out must be a tensor, not an Image");
+    require(static_cast<bool>(*tensor), op_, ": item ", i,
+            " of out is missing; give a tensor for each image, or no out");
     const Format& format = *outcomes_[i].format;
     const Dims shape = shape_of(format, outcomes_[i].size, count_);
     // Its layout is not compared: a wrapped array gets the default one, whatever it is meant for.

@@ -276,6 +276,12 @@ def test_the_stitching_example(device, tmp_path, monkeypatch, capsys):
 POINTS = scene(6)[0]
 
 
+def test_empty_lists_have_no_homography(device):
+    for points, pairs in [([], None), (POINTS, [])]:
+        matrix, inliers, count = px.find_homography(points, points, pairs=pairs, device=device)
+        assert not matrix.numpy().any() and inliers.shape == (0,) and int(count) == 0
+
+
 @pytest.mark.parametrize(
     ("message", "arguments"),
     [

@@ -32,6 +32,7 @@ WRONG_TYPE = {
     "device is 0 but must be": lambda: px.flip(IMAGE, "both", device=0),
     "stream is 'main' but must be": lambda: px.flip(IMAGE, "both", stream="main"),
     "boxes is a list of boxes": lambda: px.crop_resize(IMAGE, [0, 0, 4, 4], **BOXES),
+    "antialias is 1 but must be": lambda: px.Drawing().line((0, 0), (1, 1), antialias=1),
     "dtype is 8 but must be": lambda: px.cast(IMAGE, 8),
     "path is 3 but must be": lambda: px.load(3),
     "planes is of type numpy.ndarray": lambda: px.Image("rgb", IMAGE),
@@ -55,6 +56,11 @@ WRONG_VALUE = {
         IMAGE, **SIZE, out=IMAGE.copy()
     ),
     "out overlaps the input": lambda: px.flip(IMAGE, "both", out=IMAGE),
+    "flip: item 0 of out is missing": lambda: px.flip([IMAGE], "both", out=[None]),
+    "draw: item 1 of out is missing": lambda: px.draw(
+        [IMAGE, IMAGE], px.Drawing(), out=[IMAGE.copy(), None]
+    ),
+    "split_channels: out must be a list of 3": lambda: px.split_channels(IMAGE, out=[None] * 3),
     "a box has 5 numbers": lambda: px.crop_resize(IMAGE, [[0, 0, 4, 4, 0.9]], **BOXES),
     "the call needs boxes": lambda: px.Pipeline().crop_resize(**BOXES)(IMAGE),
     "no step is crop_resize": lambda: px.Pipeline()(IMAGE, []),

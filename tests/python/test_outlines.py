@@ -205,6 +205,7 @@ def test_bad_offsets_on_the_gpu_stay_in_bounds(gpu):
         ((4, 2), {"offsets": [0, 3, 2]}, r"offsets\[2\] is 2 but must be between 3 and 4"),
         ((4, 2), {"offsets": [0, 4], "counts": [4]}, "only one is allowed"),
         ((1, 4, 2), {"offsets": [0, 4]}, r"with offsets must be \(P, 2\)"),
+        ((5, 1, 2), {}, r"reshape OpenCV's \(P, 1, 2\)"),
         ((2**30, 2), {}, "at most 536870912"),
     ],
 )

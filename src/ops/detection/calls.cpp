@@ -165,6 +165,8 @@ RotatedRects min_area_rect(const Tensor& points, const MinAreaRect& how, const R
           " but must be (P, 2) or (N, P, 2)");
   const int64_t length = shape.end()[-2];
   int64_t count = has_n ? shape[0] : 1;
+  require(length != 1 || count <= 1 || how.counts, op, ": points has the shape ", shape,
+          ", which is a batch of single points; reshape OpenCV's (P, 1, 2) to (P, 2)");
   if (how.offsets) {
     require(!how.counts, op, ": both counts and offsets are given, but only one is allowed");
     require(!has_n, op, ": points has the shape ", shape, " but with offsets must be (P, 2)");

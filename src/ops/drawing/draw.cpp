@@ -21,6 +21,8 @@ std::vector<Tensor> tensors_of(const Images& images) {
   tensors.reserve(images.items().size());
   for (const Images::Item& item : images.items()) {
     require(item.index() == 0, op, ": out must be tensors, not an Image");
+    require(static_cast<bool>(std::get<Tensor>(item)), op, ": item ", tensors.size(),
+            " of out is missing; give a tensor for each image, or no out");
     tensors.push_back(std::get<Tensor>(item));
   }
   return tensors;
