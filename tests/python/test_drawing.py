@@ -14,7 +14,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 from support import ROOT, check, images, missing, noise, on, python, same, seeds
-from test_manual import blocks
 
 import pixloom as px
 
@@ -554,9 +553,3 @@ def test_the_example_finds_and_labels_what_it_drew(device, font, tmp_path, monke
         assert np.abs(np.array(found[name]) - box).max(1).min() < 8
     assert "synthetic" in capsys.readouterr().out
     assert (px.load(out).numpy() != made["picture"].numpy()).mean() > 0.02
-
-
-def test_the_code_in_the_docs_runs():
-    code = "\n".join(blocks("drawing.md", "python"))
-    assert "assert" in code
-    exec(code, {})

@@ -25,10 +25,11 @@ def test_the_pytorch_loop_learns(device, torch, monkeypatch, capsys):
     assert float(lines[-1].split()[-1]) < float(lines[0].split()[-1]) / 5
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["python.md", "operators.md", "warps.md", "viewer.md", "filters.md", "color.md", "tone.md"],
-)
+PAGES = ["python", "operators", "viewer", "warps", "filters", "color", "tone"]
+PAGES += ["statistics", "detection", "regions", "drawing", "features", "matching", "repair"]
+
+
+@pytest.mark.parametrize("page", [f"{page}.md" for page in PAGES])
 def test_the_code_in_the_docs_runs(page):
     # Blocks marked `py` are fragments.
     code = "\n".join(blocks(page, "python"))

@@ -37,6 +37,8 @@ TABLE = noise(256)
 MASK = noise(HEIGHT, WIDTH)
 SQUARE = np.ones((3, 3), np.uint8)
 SIGMAS = {"size": 5, "sigma_color": 40, "sigma_space": 3}
+BOX = {"boxes": [[2, 3, 9, 8]], "box_format": "xywh"}
+RED = (200, 10, 20)
 # OpenCV 5 samples warps in another way.
 OPENCV_4_ONLY = {"warp_affine", "warp_perspective", "remap", "rotate"}
 
@@ -52,6 +54,21 @@ def tv(name, *arguments):
 
 def cv(name, *arguments):
     return lambda image: getattr(cv2, name)(image, *arguments)
+
+
+def by_channel(function):
+    return lambda image: cv2.merge([function(channel) for channel in cv2.split(image)])
+
+
+def blurred_box(image):
+    result = image.copy()
+    result[3:11, 2:11] = cv2.blur(image, (5, 5))[3:11, 2:11]
+    return result
+
+
+def tinted(image):
+    red, opacity = Image.new("RGB", (WIDTH, HEIGHT), RED), Image.fromarray(MASK % 2 * 102)
+    return np.asarray(Image.composite(red, to_pil(image), opacity))
 
 
 def jpeg(image):
@@ -70,12 +87,12 @@ def like(image):
 
 
 # For each operator: its usual arguments, or a function of the image that gives them, and the oracle
-# for bytes. Those without one are random, and their own tests judge them.
+# for bytes. Those without one are random or only alike, and their own tests judge them.
 CASES = {
     "resize": (SIZE, cv("resize", (20, 14))),
     "letterbox": (SIZE, lambda a: opencv_letterbox(a, 20, 14, 114)),
     "crop_resize": (
-        {**SIZE, "boxes": [[2, 3, 9, 8]], "box_format": "xywh"},
+        {**SIZE, **BOX},
         lambda a: cv2.resize(a[3:11, 2:11], (20, 14)),
     ),
     "crop": ({"x": 1, **SIZE}, lambda a: a[:14, 1:21]),
@@ -120,7 +137,7 @@ CASES = {
     "adjust_sharpness": ({"factor": 1.7}, tv("adjust_sharpness", 1.7)),
     "adaptive_threshold": (
         {"size": 5, "offset": 2},
-        lambda a: cv2.merge([cv2.adaptiveThreshold(c, 255, 0, 0, 5, 2) for c in cv2.split(a)]),
+        by_channel(cv("adaptiveThreshold", 255, 0, 0, 5, 2)),
     ),
     "convert_color": (
         lambda a: {"source": ["gray", "yuyv", "rgb", "rgba"][a.shape[2] - 1], "target": "bgr"},
@@ -155,15 +172,91 @@ CASES = {
         lambda a: np.pad(a[:20], ((0, 4), (0, 0), (0, 0))),
     ),
     "gaussian_noise": ({"sigma": 3}, None),
+    "equalize": ({}, by_channel(cv2.equalizeHist)),
+    "clahe": ({"clip_limit": 3}, by_channel(cv2.createCLAHE(3).apply)),
+    "canny": ({"low": 300, "high": 600}, cv("Canny", 300, 600)),
+    "inpaint": ({"mask": MASK % 2}, None),
+    "draw_boxes": (
+        {**BOX, "colors": RED, "thickness": 1},
+        lambda a: cv2.rectangle(a.copy(), (2, 3, 9, 8), RED),
+    ),
+    "draw_points": ({"points": [[2, 3]]}, None),
+    "draw_masks": ({"labels": MASK % 2, "colors": RED, "opacity": 0.4}, tinted),
+    "blur_boxes": ({**BOX, "size": 5}, blurred_box),
 }
-# These are functions but not steps, and take other things than pictures.
-FUNCTIONS = {"resize_volume", "split_channels", "merge_channels"}
+
+GRAY = noise(HEIGHT, WIDTH, 1)
+SPECKS = GRAY // 160
+BOXES = np.c_[noise(40, 2) // 8, noise(40, 2, seed=1) // 8 + 40]
+SCORES = noise(40, dtype="float32")
+RANKED = {"scores": SCORES, "box_format": "xyxy"}
+POINTS = noise(9, 2) // 2
+
+
+def greedy(boxes):
+    import torch
+    from torchvision.ops import nms
+
+    return nms(torch.tensor(boxes).float(), torch.tensor(SCORES), 0.5).numpy()
+
+
+def dominant(boxes):
+    import torch
+    from torchvision.ops import box_iou
+
+    overlaps = box_iou(*[torch.tensor(boxes).float()] * 2).numpy() > 0.5
+    return ~(overlaps & np.less.outer(SCORES, SCORES)).any(axis=1)
+
+
+def contours(image):
+    return np.concatenate(cv2.findContours(image, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE)[0])
+
+
+# For each function that is no step: an input of bytes, a call on it, and the oracle of that call.
+FUNCTIONS = {
+    "histogram": (
+        GRAY,
+        lambda a: px.histogram(a, bins=9, range=(3, 200)),
+        lambda a: cv2.calcHist([a], [0], None, [9], [3, 200]),
+    ),
+    "min_max": (GRAY, lambda a: px.min_max(a).max_location, lambda a: cv2.minMaxLoc(a)[3]),
+    "count_nonzero": (SPECKS, px.count_nonzero, cv2.countNonZero),
+    "mean_std": (GRAY, lambda a: px.mean_std(a).std, lambda a: cv2.meanStdDev(a)[1]),
+    "image_area": (GRAY, px.image_area, np.size),
+    "connected_components": (
+        SPECKS,
+        lambda a: px.connected_components(a, connectivity=4).labels,
+        lambda a: cv2.connectedComponents(a, connectivity=4)[1],
+    ),
+    "find_contours": (SPECKS, lambda a: px.find_contours(a).points, contours),
+    "draw": (GRAY, lambda a: px.draw(a, px.Drawing().line((1, 2), (9, 7))), None),
+    "sift": (GRAY, px.sift, None),
+    "nms": (BOXES, lambda a: px.nms(a, **RANKED), greedy),
+    "nms_padded": (
+        BOXES,
+        lambda a: px.nms_padded(a, **RANKED, max_count=3).indices,
+        lambda a: greedy(a)[:3],
+    ),
+    "dominant_boxes": (BOXES, lambda a: px.dominant_boxes(a, **RANKED), dominant),
+    "min_area_rect": (POINTS, px.min_area_rect, None),
+    "match_descriptors": (
+        MASK,
+        lambda a: px.match_descriptors(a[:9], a[9:]).distances,
+        lambda a: [match.distance for match in cv2.BFMatcher().match(a[:9], a[9:])],
+    ),
+    "find_homography": (POINTS, lambda a: px.find_homography(a, a), None),
+}
+# Their own tests hold the rows of these.
+OTHERS = {"resize_volume", "split_channels", "merge_channels"}
+
+
+def reference():
+    return (ROOT / "docs/operators.md").read_text().split("## Reference")[1].split("\n## ")[0]
 
 
 def table():
-    text = (ROOT / "docs/operators.md").read_text().split("## Reference")[1].split("\n## ")[0]
-    rows = [line.split(" | ") for line in re.findall(r"^\| (`.*)", text, re.MULTILINE)]
-    return {row[0].strip("`"): row[1:] for row in rows}
+    rows = [line.split(" | ") for line in re.findall(r"^\| (`.*)", reference(), re.MULTILINE)]
+    return {row[0].strip("` †"): row[1:] for row in rows}
 
 
 def run(name, image):
@@ -172,12 +265,20 @@ def run(name, image):
 
 
 def takes(name, dtype, channels):
-    image = px.cast(np.zeros((HEIGHT, WIDTH, channels), np.uint8), dtype)
+    """Arrays that are no pictures have no channels."""
+    zeros = np.zeros((HEIGHT, WIDTH, channels), np.uint8) if channels else FUNCTIONS[name][0] * 0
+    given = px.cast(zeros, dtype)
     try:
-        run(name, image)
+        run(name, given) if name in CASES else FUNCTIONS[name][1](given)
     except px.InvalidArgument:
         return False
     return True
+
+
+def distance_of(name):
+    """None if the row gives no number."""
+    found = re.fullmatch(r"exact|within (\S+)", table()[name][3])
+    return found and float(found[1] or 0)
 
 
 def test_every_operator_has_a_row():
@@ -185,16 +286,21 @@ def test_every_operator_has_a_row():
     with pytest.raises(px.InvalidArgument, match="use one of") as caught:
         px.Pipeline.from_json('{"steps": [{"op": "?"}]}')
     assert builders == set(str(caught.value).split("use one of ")[1].split(", ")) == set(CASES)
-    assert set(table()) == builders | FUNCTIONS
+    assert set(re.findall(r"`(\w+)` †", reference())) == set(FUNCTIONS) | OTHERS
+    assert set(table()) == builders | set(FUNCTIONS) | OTHERS
+    with_out = {name for name in px.__all__ if " out: " in getattr(px, name).__doc__}
+    assert with_out | {"find_contours"} == set(table())
+    for name, (*_, oracle) in (CASES | FUNCTIONS).items():
+        assert oracle or distance_of(name) is None or name == "random_resized_crop", name
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASES | FUNCTIONS)
 def test_a_row_has_the_types_and_channels_that_are_taken(name):
     types, channels = table()[name][:2]
-    every = itertools.product(TYPES, range(1, 5))
+    every = itertools.product(TYPES, [0] if channels == "-" else range(1, 5))
     taken = [(short, count) for short, count in every if takes(name, TYPES[short], count)]
     assert {short for short, _ in taken} == set(TYPES if types == "all" else types.split())
-    counts = "1, 2, 3, 4" if channels == "1-4" else channels
+    counts = {"1-4": "1, 2, 3, 4", "-": "0"}.get(channels, channels)
     assert ", ".join(sorted({str(count) for _, count in taken})) == counts
 
 
@@ -202,11 +308,24 @@ def test_a_row_has_the_types_and_channels_that_are_taken(name):
 @pytest.mark.usefixtures("without_ipp")
 @pytest.mark.parametrize("name", [name for name, (_, oracle) in CASES.items() if oracle])
 def test_a_row_has_the_distance_from_the_oracle(device, name):
-    _, channels, _, distance = table()[name][:4]
-    image = noise(HEIGHT, WIDTH, 4 if channels == "2, 4" else 3) // 5 * 4
+    image = noise(HEIGHT, WIDTH, 4 if table()[name][1] == "2, 4" else 3) // 5 * 4
     result = run(name, on(device, image)).numpy()
     if name in OPENCV_4_ONLY and not cv2.__version__.startswith("4."):
         same(result, run(name, image))
     else:
-        within = 0 if distance == "exact" else int(distance.removeprefix("within "))
-        same(result.squeeze(), CASES[name][1](image), within)
+        same(result.squeeze(), CASES[name][1](image), distance_of(name))
+
+
+@pytest.mark.usefixtures("without_ipp")
+@pytest.mark.parametrize("name", [name for name, (*_, oracle) in FUNCTIONS.items() if oracle])
+def test_a_function_has_the_distance_from_the_oracle(device, name):
+    given, call, oracle = FUNCTIONS[name]
+    found, expected = call(on(device, given)).numpy(), oracle(given)
+    same(np.ravel(found).astype(float), np.ravel(expected).astype(float), distance_of(name))
+
+
+def test_each_operator_of_cvcuda_has_a_native_name():
+    text = (ROOT / "docs/cvcuda.md").read_text().split("## Native names")[1].split("\n## ")[0]
+    theirs = set(re.findall(r"`([A-Z]\w+)`", "".join(re.findall(r"\n\|[^|]*", text))))
+    assert len(theirs) == 65
+    assert set(re.findall(r"`([a-z_]+)[`(]", text)) <= {*table(), "like", "out"}
