@@ -1,93 +1,39 @@
 """The workloads on the CPU. Peers share out the images among processes, as a DataLoader does."""
 
-import importlib.util
+import math
 import multiprocessing
-import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import cv2
 import numpy as np
 
 import pixloom as px
-from bench.measure import Row, check, host_time
-from bench.workloads import SCALE, Array, Workload
+from bench import cpu_peers
+from bench.measure import CORES, Row, attempt, check, host_time, narrower_simd, threads_named
+from bench.workloads import Array, Workload
 
-# Writes one image's result. Returns nothing, or a result of its own that stands in for that.
-Peer = Callable[[Array, Array], object]
-
-_TABLE = np.arange(256, dtype=np.float32) * SCALE
-# Python cannot reach `convertTo`, and which stand-in is the fastest depends on the processor.
-_TO_FLOAT: list[Peer] = [
-    lambda plane, out: np.multiply(plane, SCALE, out=out),
-    lambda plane, out: cv2.LUT(plane, _TABLE, out),
-    lambda plane, out: cv2.addWeighted(plane, float(SCALE), plane, 0, 0, out, cv2.CV_32F),
-]
+# How long one timed pass of a peer should take.
+_PASS_SECONDS = 0.08
 
 
-def _opencv(work: Workload) -> Peer:
-    """OpenCV with every buffer reused, and no pass that can be avoided."""
-    plane = np.zeros(work.resized[::-1], np.uint8)
-    scratch = plane.astype(np.float32)
-    to_float = min(_TO_FLOAT, key=lambda way: host_time(partial(way, plane, scratch), 0.02))
-    kept: dict[str, Any] = {}
-    top = -min(work.offset[1], 0)
-    bottom = top + work.resized[1]
+def _shared_time(task: Callable[[int], object], count: int, workers: int, rounds: int) -> float:
+    """The time for `task(0)` to `task(count - 1)`. Threads would wait for Python's lock.
 
-    def run(image: Array, out: Array) -> None:
-        if work.crop:
-            x, y, width, height = work.crop
-            image = image[y : y + height, x : x + width]
-        if work.color == "nv12":
-            image = kept["rgb"] = cv2.cvtColor(image, cv2.COLOR_YUV2RGB_NV12, kept.get("rgb"))
-        if not work.floats:
-            cv2.resize(image, work.resized, out)
-            return
-        small = kept["small"] = cv2.resize(image, work.resized, kept.get("small"))
-        planes = kept["planes"] = cv2.split(small, kept.get("planes"))
-        out[:, :top] = out[:, bottom:] = _TABLE[114]
-        for source, target in zip(
-            planes[::-1] if work.color == "bgr" else planes, out, strict=True
-        ):
-            to_float(source, target[top:bottom])
-
-    return run
-
-
-def _torchvision(work: Workload) -> Peer:
-    import torch
-
-    from bench.torch_peer import transform
-
-    torch.set_num_threads(1)
-    run = transform(work)
-    return lambda image, _: run(torch.from_numpy(image)[None])[0]
-
-
-def _peers(work: Workload) -> Iterator[tuple[str, Peer]]:
-    if work.like == "opencv":
-        yield "opencv", _opencv(work)
-    else:
-        yield "pillow", lambda image, _: work.expected(image)
-    if work.color != "nv12" and importlib.util.find_spec("torchvision"):  # it has no NV12
-        yield "torchvision", _torchvision(work)
-
-
-def _shared_time(task: Callable[[int], object], count: int, workers: int) -> float:
-    """The time for `task(0)` to `task(count - 1)`. Threads would wait for Python's lock."""
+    Processes do that `rounds` times between barriers, so that those do not count.
+    """
 
     def share(first: int) -> None:
         for index in range(first, count, workers):
             task(index)
 
     if workers == 1 or count == 1:
-        return host_time(partial(share, 0), least=3)
-    rounds = 4  # between barriers, so that those do not count
+        return host_time(partial(share, 0), 0.1, 3)
     context = multiprocessing.get_context("fork")
-    barrier = context.Barrier(workers + 1, timeout=120)
+    barrier = context.Barrier(workers + 1, timeout=20)
 
     def serve(first: int) -> None:
         with suppress(threading.BrokenBarrierError):
@@ -101,7 +47,7 @@ def _shared_time(task: Callable[[int], object], count: int, workers: int) -> flo
     for process in processes:
         process.start()
     try:
-        return host_time(lambda: (barrier.wait(), barrier.wait()), least=3) / rounds
+        return host_time(lambda: (barrier.wait(), barrier.wait()), 0.1, 3) / rounds
     finally:
         barrier.abort()
         for process in processes:
@@ -112,40 +58,69 @@ def _bandwidth(workers: int) -> float:
     """Bytes read and written in a microsecond by a large copy."""
     source = np.ones((workers, (512 << 20) // workers), np.uint8)
     target = np.empty_like(source)
-    return (
-        2
-        * source.nbytes
-        / _shared_time(lambda i: np.copyto(target[i], source[i]), workers, workers)
-    )
+    copy = _shared_time(lambda i: np.copyto(target[i], source[i]), workers, workers, 4)
+    return 2 * source.nbytes / copy
 
 
-def _contest(work: Workload, workers: int, peers: bool) -> Iterator[tuple[str, float, float]]:
-    images, out = work.inputs(), work.empty_output()
+def _peer_time(
+    name: str, peer: cpu_peers.Peer, work: Workload, images: list[Array] | Array, workers: int
+) -> tuple[float, float]:
+    """Microseconds an image, and the share of values that differ."""
     expected = work.expected(images[-1])
+    last, sample = peer.adopt(images[-1]), np.zeros_like(expected, order="C")
+    own = peer.run(last, sample)
+    differing = check(name, sample if own is None else np.asarray(own), expected, peer.levels)
+    start = time.perf_counter()
+    peer.run(last, sample)
+    each = math.ceil(_PASS_SECONDS / (time.perf_counter() - start))
+    # A slow peer gets only part of the batch, which if anything helps it to stay in the cache.
+    count = min(each * workers, len(images))
+    adopted = [peer.adopt(image) for image in images[:count]]
+    # Not yet touched, so that each process gets pages of its own, and huge ones like ours.
+    out = np.empty((count, *sample.shape), sample.dtype)
+    rounds = each * workers // count
+    total = _shared_time(lambda i: peer.run(adopted[i], out[i]), count, workers, rounds)
+    return total / count, differing
+
+
+def _our_time(work: Workload, images: list[Array] | Array, out: Array) -> float:
     ours = partial(work.pipeline(), images, out=out)
-    ours()
-    check("pixloom", out[0], work.expected(images[0]))
-    check("pixloom", out[-1], expected)
-    yield "pixloom", host_time(ours), 0
-    for name, peer in _peers(work) if peers else ():
-        # Not yet touched, so that each process gets pages of its own, and huge ones like ours.
-        out = np.empty_like(out)
-        sample = np.zeros_like(expected, order="C")
-        own = peer(images[-1], sample)
-        differing = check(name, sample if own is None else np.asarray(own), expected)
-        task = partial(lambda run, targets, i: run(images[i], targets[i]), peer, out)
-        yield name, _shared_time(task, len(images), workers), differing
+    out[[0, -1]] = 0
+    microseconds = host_time(ours, 0.15, 3)
+    for end in (0, -1):
+        check("pixloom", out[end], work.expected(images[end]))
+    return microseconds / len(images)
 
 
 def run(workloads: list[Workload], peers: bool) -> Iterator[Row]:
-    for threads in sorted({1, len(os.sched_getaffinity(0))}):
-        setting = f"CPU, {threads} thread" + "s" * (threads > 1)
-        px.set_num_threads(threads)
-        bandwidth = _bandwidth(threads)
-        for work in workloads:
-            count = len(work.sizes)
+    bandwidths = {threads: _bandwidth(threads) for threads in sorted({1, CORES})}
+    for work in workloads:
+        images, out, count = work.inputs(), work.empty_output(), len(work.sizes)
+        floor_bytes = work.floor_bytes() / count
+        for threads, bandwidth in bandwidths.items():
+            row = partial(Row, f"CPU, {threads_named(threads)}", work.name)
+            px.set_num_threads(threads)
             cv2.setNumThreads(threads if count == 1 else 1)
-            yield Row(setting, work.name, "floor", work.floor_bytes() / bandwidth / count)
-            for name, time, differing in _contest(work, threads, peers):
-                yield Row(setting, work.name, name, time / count, differing)
+            yield row("floor", floor_bytes / bandwidth)
+            with attempt(f"{work.name} on the CPU"):
+                yield row("pixloom", _our_time(work, images, out))
+                for name in narrower_simd():
+                    yield row(name, _our_time(work, images, out))
+            for name, make in cpu_peers.makers(work) if peers else ():
+                with attempt(f"{name} on {work.name}"):
+                    yield row(name, *_peer_time(name, make(work), work, images, threads))
+    px.set_num_threads(0)
+
+
+def run_scaling(workloads: list[Workload]) -> Iterator[Row]:
+    counts = sorted({CORES, *(1 << power for power in range(CORES.bit_length()))})
+    for work in workloads:
+        if len(work.sizes) == 1:
+            continue
+        images, out = work.inputs(), work.empty_output()
+        for threads in counts:
+            px.set_num_threads(threads)
+            with attempt(f"{work.name} on {threads_named(threads)}"):
+                microseconds = _our_time(work, images, out)
+                yield Row("CPU scaling", work.name, threads_named(threads), microseconds)
     px.set_num_threads(0)

@@ -1,22 +1,23 @@
 """Single operators on 32 frames of 1080p, beside OpenCV on the CPU and NPP on a GPU."""
 
-import os
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
+from itertools import cycle
 from typing import Any
 
 import cv2
 import numpy as np
 
 import pixloom as px
-from bench.measure import Row, host_time
-from bench.workloads import Array
+from bench.measure import CORES, Row, attempt, host_time, narrower_simd, threads_named
+from bench.workloads import IMAGENET, Array, noise
 
 FRAMES = 32
 TURN = cv2.getRotationMatrix2D((959.5, 539.5), 15, 1)
-_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_MEAN, _STD = IMAGENET
 
 
 @dataclass(frozen=True)
@@ -30,21 +31,22 @@ class Operator:
     shape: tuple[int, ...] = (1080, 1920, 3)
     dtype: str = "uint8"
 
-    def inputs(self) -> Array:
-        return _noise(self.shape).astype(self.dtype, copy=False)
+    def pipeline(self) -> px.Pipeline:
+        return self.step(px.Pipeline())
+
+    def gpu_inputs(self) -> Any:
+        import torch
+
+        from bench import gpu
+
+        torch.manual_seed(0)
+        return gpu.noise(FRAMES, *self.shape).to(getattr(torch, self.dtype))
 
     def check(self, frame: Array, result: Array) -> None:
         expected = np.zeros_like(result)
         self.opencv(frame, expected)
         if not np.abs(result.astype(np.float32) - expected).max() <= self.bound:
             raise AssertionError(f"{self.name} differs from OpenCV by more than {self.bound}")
-
-
-@cache
-def _noise(shape: tuple[int, ...]) -> Array:
-    count = FRAMES * int(np.prod(shape))
-    words = np.random.default_rng(0).integers(0, 2**64, count // 8, np.uint64)
-    return words.view(np.uint8).reshape(FRAMES, *shape)
 
 
 def _resize(name: str, width: int, height: int, filter: str, **rest: Any) -> Operator:
@@ -135,27 +137,48 @@ OPERATORS = [
 ]
 
 
+def _contest(operator: Operator, frames: Array, room: Array, peers: bool) -> Iterator[Row]:
+    pipeline = operator.pipeline()
+    sample = pipeline(frames[-1]).numpy()
+    operator.check(frames[-1], sample)
+    out = room[: FRAMES * sample.nbytes].view(sample.dtype).reshape(FRAMES, *sample.shape)
+    for threads in sorted({1, CORES}):
+        # Few threads take a few frames in each run, and the next ones in the next, so that those
+        # are no more in the cache than a whole batch would be.
+        count = 4 if threads == 1 else FRAMES
+        turns = cycle(zip(*(np.split(a, FRAMES // count) for a in (frames, out)), strict=True))
+        timed = partial(_time_in_turns, turns, count)
+        row = partial(Row, f"CPU operators, {threads_named(threads)}", operator.name)
+        px.set_num_threads(threads)
+        yield row("pixloom", timed(lambda a, to: pipeline(a, out=to)))
+        for name in narrower_simd() if threads == 1 else ():
+            yield row(name, timed(lambda a, to: pipeline(a, out=to)))
+        if peers:
+            with ThreadPoolExecutor(threads) as pool:
+                each = pool.map if threads > 1 else map
+                yield row("opencv", timed(partial(_with_opencv, each, operator)))
+
+
+def _time_in_turns(
+    turns: Iterator[tuple[Array, ...]], count: int, run: Callable[[Array, Array], object]
+) -> float:
+    return host_time(lambda: run(*next(turns)), 0.05, 3) / count
+
+
+def _with_opencv(each: Callable[..., Any], operator: Operator, frames: Array, out: Array) -> None:
+    list(each(operator.opencv, frames, out))
+
+
 def run_on_cpu(operators: list[Operator], peers: bool) -> Iterator[Row]:
     """OpenCV gets a frame for each thread at a time, which is faster than its own threads."""
     cv2.setNumThreads(1)
-    for threads in sorted({1, len(os.sched_getaffinity(0))}):
-        row = partial(Row, f"CPU operators, {threads} thread" + "s" * (threads > 1))
-        px.set_num_threads(threads)
-        for operator in operators:
-            frames, pipeline = operator.inputs(), operator.step(px.Pipeline())
-            out = np.array(pipeline(frames))
-            operator.check(frames[-1], out[-1])
-            ours = partial(pipeline, frames, out=out)
-            yield row(operator.name, "pixloom", host_time(ours, 0.1, 3) / FRAMES)
-            if peers:
-                with ThreadPoolExecutor(threads) as pool:
-                    theirs = partial(_run_all, pool, operator, frames, out)
-                    yield row(operator.name, "opencv", host_time(theirs, 0.1, 3) / FRAMES)
+    most = FRAMES * 1080 * 1920 * 3
+    source, room = noise((most,)), np.ones(4 * most, np.uint8)
+    for operator in operators:
+        with attempt(f"{operator.name} on the CPU"):
+            frames = source[: FRAMES * math.prod(operator.shape)].reshape(FRAMES, *operator.shape)
+            yield from _contest(operator, frames.astype(operator.dtype, copy=False), room, peers)
     px.set_num_threads(0)
-
-
-def _run_all(pool: ThreadPoolExecutor, operator: Operator, frames: Array, out: Array) -> None:
-    list(pool.map(operator.opencv, frames, out))
 
 
 def run_on_gpu(operators: list[Operator], peers: bool) -> Iterator[Row]:
@@ -163,18 +186,18 @@ def run_on_gpu(operators: list[Operator], peers: bool) -> Iterator[Row]:
 
     from bench import gpu, npp
 
-    bandwidth = gpu.copy_bandwidth()
     for operator in operators:
         row = partial(Row, "GPU operators", operator.name)
-        host, pipeline = operator.inputs(), operator.step(px.Pipeline())
-        expected = pipeline(host[[0, -1]]).numpy()
-        operator.check(host[0], expected[0])
-        frames = torch.from_numpy(host).cuda()
-        out = torch.from_dlpack(pipeline(frames))
-        if not np.array_equal(out[[0, -1]].cpu().numpy(), expected):
-            raise AssertionError(f"{operator.name} differs between the GPU and the CPU")
-        yield row("floor", (frames.nbytes + out.nbytes) / bandwidth)
-        yield row("pixloom", gpu.event_time(partial(pipeline, px.wrap(frames), out=px.wrap(out))))
-        peer = npp.peer(operator.name, frames, out) if peers else None
-        if peer:
-            yield row("NPP", gpu.event_time(peer, 10))
+        with attempt(f"{operator.name} on the GPU"):
+            frames, pipeline = operator.gpu_inputs(), operator.pipeline()
+            ends = frames[[0, -1]].cpu().numpy()
+            expected = pipeline(ends).numpy()
+            operator.check(ends[0], expected[0])
+            out = torch.from_dlpack(pipeline(frames))
+            if not np.array_equal(out[[0, -1]].cpu().numpy(), expected):
+                raise AssertionError("the GPU's result differs from the CPU's")
+            yield row("floor", (frames.nbytes + out.nbytes) / gpu.copy_bandwidth())
+            ours = partial(pipeline, px.wrap(frames), out=px.wrap(out))
+            yield row("pixloom", gpu.event_time(ours))
+            if peer := npp.peer(operator.name, frames, out) if peers else None:
+                yield row("NPP", gpu.event_time(peer, 10))

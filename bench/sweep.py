@@ -6,7 +6,6 @@ cache holds and takes it 20 microseconds. Only those enter the summary.
 
 import math
 import statistics
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -260,11 +259,7 @@ def _time(case: Case, noise: Any, room: Any) -> float:
     from bench import gpu
 
     first, *rest = calls(case, noise, room)
-    px.synchronize("cuda")
-    start = time.perf_counter()
-    first()
-    px.synchronize("cuda")
-    once = time.perf_counter() - start
+    once = gpu.seconds_once(first)
     # A slow case is run less often, so that it does not hold up the rest.
     return once * 1e6 if once > 0.02 else gpu.intervals(rest[: max(int(0.02 / once), 3)])
 

@@ -19,6 +19,12 @@ CLIP = ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711
 SCALE = np.float32(1 / 255)
 
 
+def noise(shape: tuple[int, ...], seed: int = 0) -> Array:
+    count = math.prod(shape)
+    words: Array = np.random.SFC64(seed).random_raw(count // 8 + 1)
+    return words.view(np.uint8)[:count].reshape(shape)
+
+
 def taps(length: int, resized: int, outputs: range, radius: float) -> Array:
     """The inputs along one axis that some of these outputs have a weight for."""
     centres = (np.arange(outputs.start, outputs.stop) + 0.5) * (length / resized)
@@ -73,17 +79,14 @@ class Workload:
         mean, std = self.statistics or (0, 1)
         return steps.normalize(mean=mean, std=std).to_layout("CHW")
 
+    def shape(self, size: Size) -> tuple[int, int, int]:
+        return (size[1] * 3 // 2, size[0], 1) if self.color == "nv12" else (size[1], size[0], 3)
+
     def inputs(self) -> list[Array] | Array:
         """Seeded random bytes: a list if the sizes differ, else one array."""
-        random = np.random.default_rng(7)
-
-        def noise(count: int, size: Size) -> Array:
-            shape = (size[1] * 3 // 2, size[0], 1) if self.color == "nv12" else (*size[::-1], 3)
-            return random.integers(0, 256, (count, *shape), dtype=np.uint8)
-
         if self.ragged:
-            return [noise(1, size)[0] for size in self.sizes]
-        return noise(len(self.sizes), self.sizes[0])
+            return [noise(self.shape(size), seed) for seed, size in enumerate(self.sizes)]
+        return noise((len(self.sizes), *self.shape(self.sizes[0])))
 
     def empty_output(self) -> Array:
         width, height = self.output
@@ -168,3 +171,4 @@ WORKLOADS = [
         floats=False,
     ),
 ]
+DETECT, _, _, _, RAGGED, LATENCY = WORKLOADS

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 
 import pixloom as px
-from bench.measure import Row, Run, host_time
+from bench.measure import Row, Run, attempt, host_time
 
 
 @dataclass(frozen=True)
@@ -33,27 +33,32 @@ def cases() -> list[Case]:
 
 
 def _on_one_thread(case: Case, run: Run) -> float:
-    return host_time(run, 0.1, 3) / case.cpu_share
+    return host_time(run, 0.04, 3) / case.cpu_share
+
+
+def _contest(case: Case, devices: list[str], peers: bool) -> Iterator[Row]:
+    peer = _on_one_thread(case, case.peer()) if peers else None
+    if "cpu" in devices:
+        setting = "CPU analyses, 1 thread"
+        px.set_num_threads(1)
+        yield Row(setting, case.name, "pixloom", _on_one_thread(case, case.pixloom("cpu")))
+        px.set_num_threads(0)
+        if peer:
+            yield Row(setting, case.name, case.peer_name, peer)
+    if "cuda" in devices and case.on_gpu:
+        from bench import gpu
+
+        setting = "GPU analyses"
+        yield Row(setting, case.name, "pixloom", gpu.event_time(case.pixloom("cuda"), 10))
+        if peer:
+            yield Row(setting, case.name, "one CPU thread", peer)
+        if peers and case.gpu_peer:
+            theirs = gpu.event_time(case.gpu_peer(), 3)
+            yield Row(setting, case.name, case.gpu_peer_name, theirs)
 
 
 def run(chosen: list[Case], devices: list[str], peers: bool) -> Iterator[Row]:
     cv2.setNumThreads(1)
     for case in chosen:
-        peer = _on_one_thread(case, case.peer()) if peers else None
-        if "cpu" in devices:
-            setting = "CPU analyses, 1 thread"
-            px.set_num_threads(1)
-            yield Row(setting, case.name, "pixloom", _on_one_thread(case, case.pixloom("cpu")))
-            px.set_num_threads(0)
-            if peer:
-                yield Row(setting, case.name, case.peer_name, peer)
-        if "cuda" in devices and case.on_gpu:
-            from bench import gpu
-
-            setting = "GPU analyses"
-            yield Row(setting, case.name, "pixloom", gpu.event_time(case.pixloom("cuda"), 10))
-            if peer:
-                yield Row(setting, case.name, "one CPU thread", peer)
-            if peers and case.gpu_peer:
-                theirs = gpu.event_time(case.gpu_peer(), 3)
-                yield Row(setting, case.name, case.gpu_peer_name, theirs)
+        with attempt(case.name):
+            yield from _contest(case, devices, peers)
