@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-// The kernels need vectors whose width is known when compiling. Include this before Highway.
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+// Include this before Highway. Kernels need vectors of a fixed width, and SSE4 supersedes SSSE3.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 namespace pixloom::cpu {
 
