@@ -1,4 +1,5 @@
 target_sources(pixloom_objects PRIVATE launch.cpp shortcut.cpp tables.cpp upload.cpp
+  cpu/antialias.cpp cpu/band_rows.cpp
   cpu/color_rows.cpp
   cpu/tone_rows.cpp
   cpu/warp.cpp cpu/warp_moves.cpp cpu/warp_rows.cpp

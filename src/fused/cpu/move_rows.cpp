@@ -85,13 +85,19 @@ void reverse(const std::uint8_t* from, int size, size_t count, Row to) {
   }
 }
 
-void stream(const std::uint8_t* from, size_t bytes, std::uint8_t* to) {
+void stream(const std::uint8_t* from, size_t bytes, std::uint8_t* to, Fetcher& shared) {
   // Only whole cache lines: a partial one would be written to memory piecemeal.
   const size_t head = std::min(-reinterpret_cast<std::uintptr_t>(to) % 64, bytes);
   const size_t end = head + (bytes - head) / 64 * 64;
   if (head > 0) std::memcpy(to, from, head);
   const DU8 d;
-  for (size_t i = head; i < end; i += hn::Lanes(d)) hn::Stream(hn::LoadU(d, from + i), d, to + i);
+  Fetcher fetcher = shared;
+  for (size_t i = head; i < end;) {
+    fetcher.take_turn();
+    for (const size_t stop = std::min(i + stream_turn, end); i < stop; i += hn::Lanes(d))
+      hn::Stream(hn::LoadU(d, from + i), d, to + i);
+  }
+  shared = fetcher;
   if (end < bytes) std::memcpy(to + end, from + end, bytes - end);
 }
 

@@ -8,49 +8,40 @@ namespace pixloom::fused::simd {
 
 /// Part of a table along x, rearranged for vectors of some width.
 ///
-/// For bytes, each 16-byte block of a vector loads its own window of the row. A shuffle spreads it
-/// into four pairs of 16-bit inputs, and a multiply-add weighs them. An output takes `spread` of
-/// the pairs: 1 while four outputs' inputs fit a window, else 2 or 4, whose sums are added at the
-/// end. The window moves on by 2 * `spread` bytes in each of `steps`.
+/// Each 16-byte block of a vector loads its own window of the row.
 ///
-/// For floats, each lane gathers its own inputs, one a step.
+/// For bytes, a shuffle spreads the window into four pairs of 16-bit inputs, and a multiply-add
+/// weighs them. An output takes `spread` of the pairs: 1 while four outputs' inputs fit a window,
+/// else 2 or 4, whose sums are added at the end. The window moves on by 2 * `spread` pixels in each
+/// of `steps`.
+///
+/// For floats, a step is a tap. A window is one pixel of interleaved channels, or four taps of one
+/// output of a plane.
 struct Packed {
-  /// The inputs that it reads; row positions count from their beginning.
+  /// The pixels that it weighs; row positions count from their beginning.
   Span inputs;
+  /// It reads up to so many behind them, and 16 bytes more.
+  int overrun = 0;
+  /// The elements of a pixel among the inputs, and among the outputs. Where the windows of a table
+  /// for bytes would not reach across pixels, each gets a block, with a fourth element of no use.
+  int period = 1;
+  int output_period = 1;
   /// Vectors of outputs.
   int vectors = 0;
   int steps = 0;
   int spread = 1;
   /// Whether every window also holds the inputs of the step after its own.
   bool roomy = true;
-  /// A weight is its first part shifted left by `shift`, plus its second if it has two.
-  int parts = 1;
-  int shift = 0;
-  /// Bytes: where each block's window starts. Floats: each lane's first input, then their counts.
+  /// Where each window starts, in bytes.
   std::vector<std::int32_t> starts;
-  /// Bytes: for each vector of sums its shuffle, then the parts of each step's weights.
-  /// Floats: the weights of each step.
+  /// Bytes: for each vector of sums its shuffle, then each step's weights.
+  /// Floats: for each vector its lanes' numbers of taps, then the weights of each step or, if
+  /// channels interleave, of four steps in each block.
   hwy::AlignedFreeUniquePtr<std::uint8_t[]> data;
 };
 
-/// Entries `outputs` of the axis's bound table, for vectors of `lanes`. Cached, up to 32 MiB.
-std::shared_ptr<const Packed> pack(const Axis& axis, Span outputs, int lanes);
-
-/// How weights become 16-bit parts: one where their low bits are all 0, as in torchvision, else
-/// two.
-struct Split {
-  int parts = 1;
-  int shift = 0;
-
-  /// Makes the split suit these weights as well as those of earlier calls.
-  void include(const int* weights, int count);
-  std::int16_t part(int weight, int index) const {
-    return static_cast<std::int16_t>(index == 0 ? weight >> shift : weight & ((1 << shift) - 1));
-  }
-
- private:
-  unsigned bits_ = 0;
-  int largest_ = 0;
-};
+/// Entries `outputs` of the axis's bound table, for vectors of `lanes` and rows in which 1, 3 or 4
+/// channels interleave. Cached, up to 16 MiB.
+std::shared_ptr<const Packed> pack(const Axis& axis, Span outputs, int lanes, int period = 1);
 
 }  // namespace pixloom::fused::simd

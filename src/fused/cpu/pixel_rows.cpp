@@ -123,15 +123,34 @@ void narrow(const float* from, DType dtype, size_t count, Row to) {
   for (size_t i = 0; i < count; i += lanes) store(dtype, hn::LoadU(df, from + i), to, i);
 }
 
+HWY_INLINE VF affine_of(const pixel::Op& op, VF x, VF a, VF b, VF c) {
+  x = hn::Sub(op.divide_by_a ? hn::Div(x, a) : hn::Mul(x, a), b);
+  return round_to(op.dtype, op.divide_by_c ? hn::Div(x, c) : hn::Mul(x, c));
+}
+
 void affine(const pixel::Op& shared, int channel, const float* from, size_t count, float* to) {
   const pixel::Op op = shared;
   const VF a = hn::Set(df, op.a[channel]);
   const VF b = hn::Set(df, op.b[channel]);
   const VF c = hn::Set(df, op.c[channel]);
-  for (size_t i = 0; i < count; i += lanes) {
-    VF x = hn::LoadU(df, from + i);
-    x = hn::Sub(op.divide_by_a ? hn::Div(x, a) : hn::Mul(x, a), b);
-    hn::StoreU(round_to(op.dtype, op.divide_by_c ? hn::Div(x, c) : hn::Mul(x, c)), df, to + i);
+  for (size_t i = 0; i < count; i += lanes)
+    hn::StoreU(affine_of(op, hn::LoadU(df, from + i), a, b, c), df, to + i);
+}
+
+void affine_pixels(const pixel::Op& shared, int period, const float* from, size_t count,
+                   float* to) {
+  const pixel::Op op = shared;
+  // Three vectors are whole pixels of any period.
+  alignas(64) float constants[3][3 * lanes];
+  for (int i = 0, c = 0; i < static_cast<int>(3 * lanes); ++i, c = c + 1 == period ? 0 : c + 1) {
+    constants[0][i] = op.a[c];
+    constants[1][i] = op.b[c];
+    constants[2][i] = op.c[c];
+  }
+  for (size_t i = 0, k = 0; i < count; i += lanes, k = k == 2 * lanes ? 0 : k + lanes) {
+    hn::StoreU(affine_of(op, hn::LoadU(df, from + i), hn::Load(df, constants[0] + k),
+                         hn::Load(df, constants[1] + k), hn::Load(df, constants[2] + k)),
+               df, to + i);
   }
 }
 
@@ -291,9 +310,16 @@ void unpremultiply(const std::uint8_t* alpha, size_t count, Row values) {
   }
 }
 
-constexpr PixelKernels kernels{widen,      narrow,      affine,
-                               gray,       gray_bytes,  HWY_NATIVE_FMA != 0 ? shortcut : nullptr,
-                               decode_yuv, premultiply, unpremultiply};
+constexpr PixelKernels kernels{widen,
+                               narrow,
+                               affine,
+                               affine_pixels,
+                               gray,
+                               gray_bytes,
+                               HWY_NATIVE_FMA != 0 ? shortcut : nullptr,
+                               decode_yuv,
+                               premultiply,
+                               unpremultiply};
 
 #else
 constexpr PixelKernels kernels{};  // never selected

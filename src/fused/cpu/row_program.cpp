@@ -85,14 +85,27 @@ std::shared_ptr<const ByteTable> table_of(const pixel::Program& program, int fro
 
 }  // namespace
 
+bool suits_pixels(const pixel::Program& program, DType from, int channels) {
+  const auto is_even = [&](const Pixel& each) {
+    return std::memcmp(each.v, each.v + 1, sizeof(float) * (channels - 1)) == 0;
+  };
+  // Bytes take a shortcut or a table, which are one channel's.
+  return std::all_of(program.ops, program.ops + program.count, [&](const Op& op) {
+    return (op.kind == Op::Kind::affine && from != DType::uint8) ||
+           ((op.kind == Op::Kind::affine || op.kind == Op::Kind::tone) && is_even(op.a) &&
+            is_even(op.b) && is_even(op.c));
+  });
+}
+
 RowProgram::RowProgram(const pixel::Program& program, DType from, int from_channels, DType to,
-                       int to_channels, std::size_t count, Scratch& scratch)
+                       int to_channels, std::size_t count, Scratch& scratch, int period)
     : program_(program),
       from_type_(from),
       to_type_(to),
       from_channels_(from_channels),
       to_channels_(to_channels),
-      count_(count) {
+      count_(count),
+      period_(period) {
   if (from == DType::uint8) shortcut_ = find_shortcut(program, to_channels, to);
   if (shortcut_.form != pixel::Shortcut::Form::none) {
     table_ = table_of(program, from_channels, to, to_channels, scratch);
@@ -184,8 +197,10 @@ void RowProgram::run(const Planes& from, const Planes& to, pixel::Where where) c
         result = spare();
         tones_.add_noise(op, c, before[c], deviates_[is_gray ? 0 : c], count_, result);
       } else if (op.kind == Op::Kind::affine) {
-        result = spare();
-        kernels_.affine(op, c, before[c], count_, result);
+        const bool is_final = i + 1 == program_.count && to_type_ == DType::float32;
+        result = is_final ? floats(to[c]) : spare();
+        (period_ > 1 ? kernels_.affine_pixels : kernels_.affine)(op, period_ > 1 ? period_ : c,
+                                                                 before[c], count_, result);
       } else if (op.from[c] == Op::opaque) {
         std::fill_n(result, count_, op.a[0]);
       }
@@ -198,7 +213,9 @@ void RowProgram::run(const Planes& from, const Planes& to, pixel::Where where) c
           op.kind == Op::Kind::shuffle && op.from[c] != Op::opaque ? before[op.from[c]] : result;
     }
   }
-  for (int c = 0; c < to_channels_; ++c) kernels_.narrow(values[c], to_type_, count_, to[c]);
+  for (int c = 0; c < to_channels_; ++c) {
+    if (values[c] != floats(to[c])) kernels_.narrow(values[c], to_type_, count_, to[c]);
+  }
 }
 
 }  // namespace pixloom::fused::simd

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
-#include "fused/cpu/packed.hpp"
+#include "fused/tables.hpp"
 
 // The SIMD kernels of a pass. Each works on one row, with a plane for each channel.
 // Unless a parameter is said to be the caller's memory, it is a scratch row: 64-byte aligned, with
@@ -11,6 +12,7 @@
 namespace pixloom::fused::simd {
 
 inline constexpr std::size_t slack = 512;
+inline constexpr std::size_t stream_turn = 256;
 
 using Row = std::uint8_t*;
 using Planes = Channels<Row>;
@@ -20,6 +22,33 @@ using Planes = Channels<Row>;
 struct Upcoming {
   const std::uint8_t* data = nullptr;
   std::size_t bytes = 0;
+};
+
+/// Spreads the fetching of some rows over the turns of a loop, since a burst would stall it.
+class Fetcher {
+ public:
+  Fetcher(std::span<const Upcoming> rows, std::size_t turns) : rows_(rows) {
+    for (const Upcoming& row : rows) lines_ += row.bytes / 64 + 2;
+    lines_ = lines_ == 0 ? 0 : static_cast<unsigned>(lines_ - 1) / static_cast<unsigned>(turns) + 1;
+  }
+
+  [[gnu::always_inline]] void take_turn() {
+    for (std::size_t left = lines_; left > 0; --left, at_ += 64) {
+      if (at_ >= end_) [[unlikely]] {
+        if (rows_.empty()) return;
+        at_ = reinterpret_cast<std::uintptr_t>(rows_[0].data) / 64 * 64;
+        end_ = reinterpret_cast<std::uintptr_t>(rows_[0].data) + rows_[0].bytes;
+        rows_ = rows_.subspan(1);
+      }
+      __builtin_prefetch(reinterpret_cast<const void*>(at_), 0, 2);
+    }
+  }
+
+ private:
+  std::span<const Upcoming> rows_;
+  std::size_t lines_ = 0;
+  std::uintptr_t at_ = 0;
+  std::uintptr_t end_ = 0;
 };
 
 /// Moving elements of 1, 2 or 4 bytes.
@@ -32,7 +61,8 @@ struct MoveKernels {
   /// `to` may be unaligned. Reads up to a vector before `from`.
   void (*reverse)(const std::uint8_t* from, int size, std::size_t count, Row to);
   /// To the caller's memory, bypassing the cache. Call `finish_streams` before others read it.
-  void (*stream)(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to);
+  /// The fetcher gets a turn for each `stream_turn` bytes, so that reading and writing overlap.
+  void (*stream)(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to, Fetcher& fetcher);
   void (*finish_streams)();
 };
 
@@ -42,6 +72,9 @@ struct PixelKernels {
   /// Rounds as `pixel::round_to`.
   void (*narrow)(const float* from, DType dtype, std::size_t count, Row to);
   void (*affine)(const pixel::Op& op, int channel, const float* from, std::size_t count, float* to);
+  /// The same on `count` elements, in which `period` channels interleave.
+  void (*affine_pixels)(const pixel::Op& op, int period, const float* from, std::size_t count,
+                        float* to);
   void (*gray)(const pixel::Op& op, const float* red, const float* green, const float* blue,
                std::size_t count, float* to);
   /// A shortcut's gray.
@@ -57,20 +90,6 @@ struct PixelKernels {
   void (*unpremultiply)(const std::uint8_t* alpha, std::size_t count, Row values);
 };
 
-/// The samplers. Along x they leave int16 for `linear` and `antialias`, int32 for `polynomial` and
-/// `block`, and float for `real`. Along y they take the rows of an entry's taps, and leave bytes or
-/// floats.
-struct FilterKernels {
-  /// The 32-bit lanes of a vector.
-  int lanes;
-  void (*bytes_along_x)(const Packed& table, Sampler sampler, const Planes& from, int channels,
-                        const Planes& to, Upcoming upcoming);
-  void (*floats_along_x)(const Packed& table, const float* from, float* to);
-  /// `cell_scale` is `block_scale`.
-  void (*along_y)(Sampler sampler, const int* entry, const Row* rows, float cell_scale,
-                  std::size_t count, Row to);
-};
-
 /// An operation of one image on floats: `Op::Kind::color` on all four rows, of which those that the
 /// image lacks hold anything.
 void color_row(const pixel::Op& op, const Channels<float*>& from, std::size_t count,
@@ -82,6 +101,5 @@ void color_bytes(const pixel::Op& op, const Planes& from, int channels, std::siz
 /// Those of the selected SIMD target.
 const MoveKernels& move_kernels();
 const PixelKernels& pixel_kernels();
-const FilterKernels& filter_kernels();
 
 }  // namespace pixloom::fused::simd

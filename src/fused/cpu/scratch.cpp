@@ -1,5 +1,7 @@
 #include "fused/cpu/scratch.hpp"
 
+#include <hwy/aligned_allocator.h>
+
 #include <algorithm>
 #include <new>
 
@@ -22,6 +24,14 @@ void copy_as(const std::uint8_t* from, std::int64_t from_stride, std::uint8_t* t
              std::int64_t to_stride, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i)
     pixel::write(to + i * to_stride, pixel::read<T>(from + i * from_stride));
+}
+
+template <std::size_t Size>
+void gather_as(const std::uint8_t* from, std::span<const std::int64_t> offsets, Row to) {
+  const std::size_t count = offsets.size();
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i)
+    std::memcpy(to + i * Size, from + offsets[i], Size);
 }
 
 }  // namespace
@@ -57,11 +67,30 @@ Planes Scratch::planes(int channels, std::size_t bytes) {
 }
 
 void fill_row(Row row, DType dtype, std::size_t count, float value) {
+  fill_pixels(row, dtype, 1, count, &value);
+}
+
+void fill_pixels(Row row, DType dtype, int channels, std::size_t count, const float* values) {
   if (count == 0) return;
-  pixel::store(dtype, row, value);
-  const std::size_t bytes = count * size_of(dtype);
-  for (std::size_t done = size_of(dtype); done < bytes; done *= 2) {
+  const std::size_t size = size_of(dtype);
+  for (int c = 0; c < channels; ++c) pixel::store(dtype, row + c * size, values[c]);
+  const std::size_t bytes = count * channels * size;
+  for (std::size_t done = channels * size; done < bytes; done *= 2) {
     std::memcpy(row + done, row, std::min(done, bytes - done));
+  }
+}
+
+void gather_pixels(const std::uint8_t* from, std::span<const std::int64_t> offsets,
+                   std::size_t size, Row to) {
+  switch (size) {
+    case 1: return gather_as<1>(from, offsets, to);
+    case 2: return gather_as<2>(from, offsets, to);
+    case 3: return gather_as<3>(from, offsets, to);
+    case 4: return gather_as<4>(from, offsets, to);
+    case 6: return gather_as<6>(from, offsets, to);
+    case 8: return gather_as<8>(from, offsets, to);
+    case 12: return gather_as<12>(from, offsets, to);
+    default: return gather_as<16>(from, offsets, to);
   }
 }
 

@@ -30,6 +30,13 @@ inline float* floats(Row row) { return reinterpret_cast<float*>(row); }
 /// Sets `count` elements of `dtype` to `value`.
 void fill_row(Row row, DType dtype, std::size_t count, float value);
 
+/// Sets `count` pixels of so many interleaved `channels` to `values`.
+void fill_pixels(Row row, DType dtype, int channels, std::size_t count, const float* values);
+
+/// Copies a pixel of `size` bytes from each of the byte `offsets`, into a row without gaps.
+void gather_pixels(const std::uint8_t* from, std::span<const std::int64_t> offsets,
+                   std::size_t size, Row to);
+
 /// Copies `count` elements of `size` bytes between any two strides.
 void copy_elements(const std::uint8_t* from, std::int64_t from_stride, std::uint8_t* to,
                    std::int64_t to_stride, int size, std::size_t count);

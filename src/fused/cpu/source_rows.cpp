@@ -5,8 +5,26 @@
 
 namespace pixloom::fused::simd {
 
-SourceRows::SourceRows(const Pass& pass, const Job& job, Span columns, int extra, Scratch& scratch)
-    : pass_(pass), job_(job), columns_(columns) {
+int ready_period(const Pass& pass, const Job& job) {
+  if (pass.before.count > 0 || pass.is_yuv || job.x.view.step < 0) return 0;
+  const int size = size_of(pass.source_type);
+  const auto planes = std::span(job.source.planes, pass.source_channels);
+  const auto is_aligned = [&](const Plane& plane) {
+    return ((reinterpret_cast<std::uintptr_t>(plane.data) | plane.row) & (size - 1)) == 0;
+  };
+  if (!std::ranges::all_of(planes, is_aligned)) return 0;
+  if (job.source.is_interleaved(pass.source_channels, size)) return pass.source_channels;
+  return std::ranges::all_of(planes, [&](const Plane& plane) { return plane.column == size; }) ? 1
+                                                                                               : 0;
+}
+
+SourceRows::SourceRows(const Pass& pass, const Job& job, Span columns, int extra, Scratch& scratch,
+                       int ready_period)
+    : pass_(pass), job_(job), columns_(columns), ready_period_(ready_period) {
+  if (is_ready()) {
+    plan_ready(scratch, extra);
+    return;
+  }
   const Window& view = job.x.view;
   const bool inside = view.holds(columns.begin) && view.holds(columns.end - 1);
   read_ = shown_by(view, inside ? columns : Span{view.begin, view.begin + view.count});
@@ -26,6 +44,67 @@ SourceRows::SourceRows(const Pass& pass, const Job& job, Span columns, int extra
     viewed_ = scratch.planes(pass.sample_channels,
                              static_cast<std::size_t>(columns.size() + extra) * size);
   }
+}
+
+void SourceRows::plan_ready(Scratch& scratch, int extra) {
+  const Window& view = job_.x.view;
+  pixel_ = std::int64_t{ready_period_} * size_of(pass_.source_type);
+  overrun_ = extra * pixel_ + static_cast<std::int64_t>(slack);
+  middle_.begin = std::clamp(view.begin, columns_.begin, columns_.end);
+  middle_.end = std::clamp(view.begin + view.count, middle_.begin, columns_.end);
+  read_ = shown_by(view, middle_);
+  for (int c = 0; c < pass_.source_channels; c += ready_period_) {
+    reads_[read_count_++] = {.plane = job_.source.planes[c],
+                             .channels = ready_period_,
+                             .first = read_.begin,
+                             .count = read_.size()};
+  }
+  viewed_ = scratch.planes(read_count_, (columns_.size() + extra) * pixel_);
+  if (pass_.border == Border::constant) return;
+  for (int x = columns_.begin; x < middle_.begin; ++x)
+    sides_[0].push_back(view.shown(pass_.border, x) * pixel_);
+  for (int x = middle_.end; x < columns_.end; ++x)
+    sides_[1].push_back(view.shown(pass_.border, x) * pixel_);
+}
+
+// Whether what follows the part of a row that is read is the caller's memory too: it must end
+// before the last row does, and touch no page that lies wholly between two rows.
+bool SourceRows::may_overrun(const Plane& plane, int row) const {
+  constexpr std::int64_t page = 4096;
+  const Window& view = job_.y.view;
+  const std::int64_t behind = std::max((view.first - row) * plane.row,
+                                       (view.inner(view.begin + view.count - 1) - row) * plane.row);
+  const auto last = reinterpret_cast<std::uintptr_t>(plane.at(read_.end, row)) - 1;
+  return behind >= overrun_ && (std::abs(plane.row) - read_.size() * pixel_ < page ||
+                                last / page == (last + overrun_) / page);
+}
+
+Planes SourceRows::get_ready(int y, const Planes& spare) const {
+  const int row = job_.y.view.shown(pass_.border, y);
+  Planes rows = spare;
+  for (int c = 0; c < read_count_; ++c) {
+    const Plane& plane = reads_[c].plane;
+    const auto target = [&](int x) { return spare[c] + (x - columns_.begin) * pixel_; };
+    const auto fill = [&](Span span) {
+      fill_pixels(target(span.begin), pass_.sample_type, ready_period_, span.size(),
+                  &pass_.border_fill.v[c]);
+    };
+    if (row < 0) {
+      fill(columns_);
+    } else if (middle_.size() == columns_.size() && may_overrun(plane, row)) {
+      rows[c] = const_cast<Row>(plane.at(read_.begin, row));
+    } else {
+      std::memcpy(target(middle_.begin), plane.at(read_.begin, row), middle_.size() * pixel_);
+      if (pass_.border == Border::constant) {
+        fill({columns_.begin, middle_.begin});
+        fill({middle_.end, columns_.end});
+      } else {
+        gather_pixels(plane.at(0, row), sides_[0], pixel_, target(columns_.begin));
+        gather_pixels(plane.at(0, row), sides_[1], pixel_, target(middle_.end));
+      }
+    }
+  }
+  return rows;
 }
 
 void SourceRows::plan_reads(Scratch& scratch, std::size_t room) {
@@ -115,14 +194,21 @@ void SourceRows::apply_view(const Planes& from) {
   }
 }
 
-Upcoming SourceRows::memory_of(int y) const {
-  const Read& read = reads_[0];
-  const std::size_t pixel = static_cast<std::size_t>(read.channels) * size_of(pass_.source_type);
-  if (!job_.y.view.holds(y)) return {raw_[0], 0};
-  return {read.plane.at(read.first, job_.y.view.inner(y)), read.count * pixel};
+std::span<const Upcoming> SourceRows::memory_of(int y) {
+  if (!job_.y.view.holds(y)) return {};
+  std::size_t count = 0;
+  for (const Read& read : std::span(reads_, read_count_)) {
+    const int row = job_.y.view.inner(y) >> read.row_shift;
+    if (row == read.last_row) continue;
+    upcoming_[count++] = {
+        read.plane.at(read.first, row),
+        static_cast<std::size_t>(read.count) * read.channels * size_of(pass_.source_type)};
+  }
+  return {upcoming_, count};
 }
 
 Planes SourceRows::get(int y) {
+  if (is_ready()) return get_ready(y, viewed_);
   const int row = job_.y.view.shown(pass_.border, y);
   if (row < 0 || read_.size() == 0) {
     for (int c = 0; c < pass_.sample_channels; ++c) {

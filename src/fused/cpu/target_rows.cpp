@@ -6,22 +6,34 @@ namespace pixloom::fused::simd {
 
 using Form = pixel::Shortcut::Form;
 
-TargetRows::TargetRows(const Pass& pass, const Job& job, bool streams, Scratch& scratch)
+bool keeps_pixels(const Pass& pass, const Job& job) {
+  const int size = size_of(pass.target_type);
+  return job.x.place.step > 0 && job.target.channel == size &&
+         job.target.column == size * pass.target_channels &&
+         suits_pixels(pass.after, pass.sample_type, pass.sample_channels);
+}
+
+TargetRows::TargetRows(const Pass& pass, const Job& job, bool streams, int period, Scratch& scratch)
     : pass_(pass),
       job_(job),
       streams_(streams),
-      placed_(placed(job.x)),
+      period_(period),
+      kept_(period > 1 && period == pass.target_channels && keeps_pixels(pass, job) ? period : 1),
+      rows_(pass.target_channels / kept_),
+      placed_{placed(job.x).begin * kept_, placed(job.x).end * kept_},
+      width_(static_cast<std::size_t>(job.x.size) * kept_),
       size_(size_of(pass.target_type)) {
   const std::size_t count = placed_.size();
-  const std::size_t line_bytes = static_cast<std::size_t>(job.x.size) * size_;
-  const int channels = pass.target_channels;
+  const std::size_t line_bytes = width_ * size_;
+  const int channels = rows_;
+  if (period > kept_) parted_ = scratch.planes(period, count * size_of(pass.sample_type));
   if (job.x.place.step < 0)
     mirrored_ = scratch.planes(pass.sample_channels, count * size_of(pass.sample_type));
   const Form form = pass.shortcut.form;
   if (pass.after.count > 0 && form != Form::bytes &&
       (form == Form::none || form == Form::table || pixels_.shortcut == nullptr)) {
-    after_.emplace(pass.after, pass.sample_type, pass.sample_channels, pass.target_type, channels,
-                   count, scratch);
+    after_.emplace(pass.after, pass.sample_type, pass.sample_channels / kept_, pass.target_type,
+                   channels, count, scratch, kept_);
   } else if (form != Form::none &&
              std::ranges::count(pass.shortcut.from.v, pixel::Op::opaque) > 0) {
     opaque_ = scratch.row(count);
@@ -29,10 +41,10 @@ TargetRows::TargetRows(const Pass& pass, const Job& job, bool streams, Scratch& 
   }
   if (!after_ && pass.shortcut.grays) gray_ = scratch.row(count);
   line_ = scratch.planes(channels, line_bytes);
-  if (placed_.size() < job.x.size || placed(job.y).size() < job.y.size) {
+  if (count < width_ || placed(job.y).size() < job.y.size) {
     filled_ = scratch.planes(channels, line_bytes);
     for (int c = 0; c < channels; ++c) {
-      fill_row(filled_[c], pass.target_type, job.x.size, pass.fill[c]);
+      fill_pixels(filled_[c], pass.target_type, kept_, job.x.size, &pass.fill.v[c]);
       std::memcpy(line_[c], filled_[c], line_bytes);
     }
   }
@@ -50,18 +62,18 @@ Planes TargetRows::finish(int y, const Planes& sampled) {
   const pixel::Shortcut& shortcut = pass_.shortcut;
   const std::size_t count = placed_.size();
   const std::size_t end = static_cast<std::size_t>(placed_.end) * size_;
-  const std::size_t margin = static_cast<std::size_t>(job_.x.size) * size_ - end;
+  const std::size_t margin = width_ * size_ - end;
   Planes rows = line_;
   Planes inner{};
-  for (int c = 0; c < pass_.target_channels; ++c) inner[c] = line_[c] + end - count * size_;
+  for (int c = 0; c < rows_; ++c) inner[c] = line_[c] + end - count * size_;
   if (after_) after_->run(sampled, inner, {placed_.begin, y, job_.image});
-  for (int c = 0; c < pass_.target_channels; ++c) {
+  for (int c = 0; c < rows_; ++c) {
     if (!after_) {
       const int from = shortcut.form == Form::none ? c : shortcut.from[c];
       const Row input = from == pixel::Op::opaque ? opaque_ : sampled[from];
       if (shortcut.form == Form::fma || shortcut.form == Form::split) {
         pixels_.shortcut(shortcut, c, input, pass_.target_type, count, inner[c]);
-      } else if (placed_.size() < job_.x.size) {
+      } else if (count < width_) {
         std::memcpy(inner[c], input, count * size_);
       } else {
         rows[c] = input;
@@ -73,7 +85,11 @@ Planes TargetRows::finish(int y, const Planes& sampled) {
   return rows;
 }
 
-void TargetRows::put(int y, Planes sampled) {
+void TargetRows::put(int y, Planes sampled, std::span<const Upcoming> upcoming) {
+  if (parted_[0] != nullptr) {
+    move_.split(sampled[0], size_of(pass_.sample_type), period_, placed_.size(), parted_);
+    sampled = parted_;
+  }
   if (mirrored_[0] != nullptr) {
     for (int c = 0; c < pass_.sample_channels; ++c) {
       move_.reverse(sampled[c], size_of(pass_.sample_type), placed_.size(), mirrored_[c]);
@@ -84,33 +100,33 @@ void TargetRows::put(int y, Planes sampled) {
     pixels_.gray_bytes(pass_.shortcut, sampled, placed_.size(), gray_);
     sampled[0] = gray_;
   }
-  store(y, finish(y, sampled));
+  store(y, finish(y, sampled), upcoming);
 }
 
-void TargetRows::fill(int y) { store(y, filled_); }
+void TargetRows::fill(int y) { store(y, filled_, {}); }
 
-void TargetRows::store_bytes(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to) const {
-  if (streams_) {
-    move_.stream(from, bytes, to);
-  } else {
-    std::memcpy(to, from, bytes);
-  }
-}
-
-void TargetRows::store(int y, const Planes& rows) const {
+void TargetRows::store(int y, const Planes& rows, std::span<const Upcoming> upcoming) const {
   const Target& target = job_.target;
-  const std::size_t width = job_.x.size;
+  const std::size_t bytes = width_ * size_;
+  Fetcher fetcher(upcoming, bytes * rows_ / stream_turn + 1);
+  const auto store_bytes = [&](const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
+    if (streams_) {
+      move_.stream(from, count, to, fetcher);
+    } else {
+      std::memcpy(to, from, count);
+    }
+  };
   if (merged_ != nullptr) {
-    move_.merge(rows, size_, pass_.target_channels, width, merged_);
-    store_bytes(merged_, width * target.column, target.at(0, y));
+    move_.merge(rows, size_, rows_, width_, merged_);
+    store_bytes(merged_, bytes * rows_, target.at(0, y));
     return;
   }
-  for (int c = 0; c < pass_.target_channels; ++c) {
+  for (int c = 0; c < rows_; ++c) {
     std::uint8_t* to = target.at(0, y) + c * target.channel;
-    if (target.column == size_) {
-      store_bytes(rows[c], width * size_, to);
+    if (target.column == std::int64_t{kept_} * size_) {
+      store_bytes(rows[c], bytes, to);
     } else {
-      copy_elements(rows[c], size_, to, target.column, size_, width);
+      copy_elements(rows[c], size_, to, target.column, size_, width_);
     }
   }
 }

@@ -106,8 +106,7 @@ void TurnedRows::make_band() {
   int row = whole_sum(warp_.m + 3, columns_.begin, 0);
   for (int x = 0; x < columns_.size(); x += side) {
     for (int j = 0; j < std::min(side, columns_.size() - x); ++j, row += step) {
-      const Upcoming later = source.memory_of(row + 8 * step);
-      for (size_t at = 0; at < later.bytes + 63; at += 64) __builtin_prefetch(later.data + at);
+      Fetcher(source.memory_of(row + 8 * step), 1).take_turn();
       const Planes line = source.get(row);
       for (int c = 0; c < pass_.sample_channels; ++c) {
         std::memcpy(lines_[c] + j * pitch, line[c], static_cast<size_t>(made_.size()) * size_);

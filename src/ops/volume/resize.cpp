@@ -7,6 +7,7 @@
 #include "core/layout.hpp"
 #include "cpu/targets.hpp"
 #include "cpu/threads.hpp"
+#include "fused/cpu/filter_rows.hpp"
 #include "fused/cpu/scratch.hpp"
 #include "fused/resample.hpp"
 #include "ops/kind.hpp"
@@ -66,7 +67,7 @@ void run_along(const VolumeStage& stage) {
       for (int64_t i = 0; i < stage.inner; ++i) {
         lines.read(from + i * size_of(stage.source_type), stage.inner, table->inputs.size(),
                    rows[0]);
-        kernels.floats_along_x(*table, simd::floats(rows[0]), simd::floats(rows[1]));
+        kernels.floats_along_x(*table, simd::floats(rows[0]), false, simd::floats(rows[1]), {});
         lines.write(rows[1], outputs, to + i * size_of(stage.target_type),
                     stage.inner * stage.axis.place.step);
       }
