@@ -27,7 +27,6 @@ using VF = hn::Vec<DF>;
 using VI32 = hn::Vec<DI32>;
 using VU32 = hn::Vec<DU32>;
 using VI16 = hn::Vec<DI16>;
-using VU8 = hn::Vec<DU8>;
 
 /// The 32-bit lanes of a vector.
 inline constexpr size_t lanes = hn::MaxLanes(DF{});
@@ -64,63 +63,6 @@ HWY_INLINE VI32 dot_pairs(VI16 a, VI16 b) {
 /// `even` and `odd` in each 32-bit lane, for `dot_pairs`.
 HWY_INLINE VI16 pairs_of(int even, int odd) {
   return hn::BitCast(DI16{}, hn::Set(DU32{}, (even & 0xffffU) | static_cast<unsigned>(odd) << 16));
-}
-
-/// Each 16-byte block has the lanes of that block of `a`, then those of `b`'s, saturated.
-HWY_INLINE VU8 narrow_blocks(VI16 a, VI16 b) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  return VU8{_mm512_packus_epi16(a.raw, b.raw)};
-#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
-  return VU8{_mm256_packus_epi16(a.raw, b.raw)};
-#else
-  static_assert(lanes == 4);
-  const hn::Half<DU8> half;
-  return hn::Combine(DU8{}, hn::DemoteTo(half, b), hn::DemoteTo(half, a));
-#endif
-}
-
-/// A vector whose 16-byte blocks come from `address(0)`, `address(1)` and so on.
-template <size_t First = 0, class D, class Address>
-HWY_INLINE hn::Vec<D> load_blocks(D d, Address address) {
-  if constexpr (hn::MaxLanes(D{}) == 16) {
-    return hn::LoadU(d, address(First));
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, load_blocks<First + hn::MaxLanes(D{}) / 32>(half, address),
-                       load_blocks<First>(half, address));
-  }
-}
-
-/// The same from `row + starts[0]`, `row + starts[1]` and so on.
-HWY_INLINE VU8 load_blocks(const std::uint8_t* row, const std::int32_t* starts) {
-  return load_blocks(DU8{}, [=](size_t block) { return row + starts[block]; });
-}
-
-/// Stores the 16-byte blocks of a vector of bytes `step` bytes apart, the first one first.
-template <class V>
-HWY_INLINE void store_blocks(V v, std::uint8_t* to, size_t step) {
-  using D = hn::DFromV<V>;
-  if constexpr (hn::MaxLanes(D{}) == 16) {
-    hn::StoreU(v, D{}, to);
-  } else {
-    const hn::Half<D> half;
-    store_blocks(hn::LowerHalf(half, v), to, step);
-    store_blocks(hn::UpperHalf(half, v), to + hn::MaxLanes(D{}) / 32 * step, step);
-  }
-}
-
-/// Transposes the 4x4 lanes that each 16-byte block has in these vectors.
-HWY_INLINE void transpose_blocks(VU32 (&v)[4]) {
-  const DU32 d;
-  const hn::Repartition<std::uint64_t, DU32> wide;
-  const auto low01 = hn::BitCast(wide, hn::InterleaveLower(d, v[0], v[1]));
-  const auto low23 = hn::BitCast(wide, hn::InterleaveLower(d, v[2], v[3]));
-  const auto high01 = hn::BitCast(wide, hn::InterleaveUpper(d, v[0], v[1]));
-  const auto high23 = hn::BitCast(wide, hn::InterleaveUpper(d, v[2], v[3]));
-  v[0] = hn::BitCast(d, hn::InterleaveLower(wide, low01, low23));
-  v[1] = hn::BitCast(d, hn::InterleaveUpper(wide, low01, low23));
-  v[2] = hn::BitCast(d, hn::InterleaveLower(wide, high01, high23));
-  v[3] = hn::BitCast(d, hn::InterleaveUpper(wide, high01, high23));
 }
 
 #endif

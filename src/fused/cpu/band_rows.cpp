@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "fused/cpu/band_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd-inl.hpp"
+#include "fused/cpu/blocks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixloom::fused::simd::HWY_NAMESPACE {
@@ -55,7 +55,7 @@ void turn(const std::uint8_t* const* rows, Span pairs, size_t pitch, Row to) {
     HWY_UNROLL(4)
     for (int i = 0; i < 4; ++i) {
       const auto row = [&](size_t block) { return rows[4 * block + parted[i]] + at; };
-      words[i] = hn::BitCast(DU32{}, hn::TableLookupBytes(load_blocks(d8, row), shuffle));
+      words[i] = hn::BitCast(DU32{}, hn::TableLookupBytes(load_blocks(row), shuffle));
     }
     transpose_blocks(words);
     HWY_UNROLL(4)

@@ -12,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "fused/cpu/filter_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd-inl.hpp"
+#include "fused/cpu/blocks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixloom::fused::simd::HWY_NAMESPACE {
@@ -162,7 +162,7 @@ HWY_INLINE VF sum_taps(const std::uint8_t* from, const std::int32_t* starts,
       HWY_UNROLL(4)
       for (size_t i = 0; i < 4; ++i) {
         taps[i] = hn::BitCast(
-            DU32{}, load_blocks(d8, [&](size_t block) { return from + starts[4 * block + i]; }));
+            DU32{}, load_blocks([&](size_t block) { return from + starts[4 * block + i]; }));
       }
       transpose_blocks(taps);
     }
