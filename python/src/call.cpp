@@ -105,7 +105,11 @@ nb::list Call::deliver_each(std::vector<Tensor> results) const {
 }
 
 nb::object Call::deliver(const char* type, std::initializer_list<Tensor> results) const {
-  return nb::module_::import_("pixloom").attr(type)(*deliver_each(results));
+  // An import and the type's own constructor would each take about as long as a launch.
+  const handle package = loaded_module("pixloom");
+  const nb::object kind =
+      package ? nb::getattr(package, type) : nb::getattr(nb::module_::import_("pixloom"), type);
+  return handle(&PyTuple_Type).attr("__new__")(kind, deliver_each(results));
 }
 
 Tensor Call::read_array(const Argument& from) {

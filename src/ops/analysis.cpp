@@ -1,14 +1,23 @@
 #include "ops/analysis.hpp"
 
+#include <algorithm>
 #include <pixloom/step.hpp>
+#include <utility>
 
 #include "core/check.hpp"
+#include "core/layout.hpp"
 
 namespace pixloom::ops {
 namespace {
 
 using core::require;
 using std::int64_t;
+
+// Each block of GPU memory costs the host three calls of the driver, which is more than a launch
+// does. So small results share one, of a size that matters little if only one of them is kept.
+constexpr int64_t small_bytes = 1024;
+constexpr int64_t most_sharing = 8;
+constexpr int64_t shared_alignment = 256;
 
 // Those that are given.
 void add_tensors(const Images& images, std::vector<Tensor>& to) {
@@ -32,6 +41,11 @@ Device device_for(const Run& run, std::initializer_list<Images> inputs) {
 bool is_plain(const Tensor& tensor) {
   return tensor.is_packed() &&
          reinterpret_cast<std::intptr_t>(tensor.address()) % size_of(tensor.dtype()) == 0;
+}
+
+// With that layout, and no colour tag.
+Tensor labelled(const Tensor& out, const std::string& layout) {
+  return out.layout() == layout && !out.color() ? out : out.with_layout(layout).with_color({});
 }
 
 }  // namespace
@@ -83,7 +97,9 @@ Analysis::Analysis(const char* op, const Run& run, std::initializer_list<Images>
     : Work(device_for(run, inputs), run.stream),
       Context(*this, run, images),
       op_(op),
-      arguments_(run) {
+      arguments_(run),
+      most_results_(results) {
+  results_.reserve(results);
   require(std::ssize(run.out.items()) <= results, op, ": out has ", run.out.items().size(),
           " tensors, but there are at most ", results, " results");
   for (const Images& input : inputs) add_tensors(input, inputs_);
@@ -101,6 +117,22 @@ Tensor Analysis::next_out() {
   return *out;
 }
 
+std::pair<core::StoragePtr, std::byte*> Analysis::place(
+    int64_t bytes, const std::shared_ptr<Allocator>& allocator) {
+  const int64_t padded = core::round_up(std::max<int64_t>(bytes, 1), shared_alignment);
+  if (allocator || padded > std::max(room_, small_bytes)) {
+    const core::StoragePtr own = Work::allocate(bytes, 64, allocator);
+    return {own, own->data()};
+  }
+  if (padded > room_) {
+    room_ = padded * std::clamp<int64_t>(most_results_ - std::ssize(results_), 1, most_sharing);
+    shared_ = Work::allocate(room_);
+    next_ = shared_->data();
+  }
+  room_ -= padded;
+  return {shared_, std::exchange(next_, next_ + padded)};
+}
+
 Tensor Analysis::result(const char* name, Dims shape, DType dtype, std::string_view layout) {
   core::check_shape(op_, shape, dtype);
   const Tensor out = next_out();
@@ -115,19 +147,18 @@ Tensor Analysis::result(const char* name, Dims shape, DType dtype, std::string_v
     }
     inputs_.push_back(out);  // the later ones must not overlap it either
   }
-  Tensor made = out;
-  if (!out || out.device() != device() || !is_plain(out)) {
-    const Dims strides = core::packed_strides(shape, dtype);
-    const core::StoragePtr storage =
-        Work::allocate(std::max<int64_t>(core::extent_of(shape, strides, dtype).end, 1), 64,
-                       out ? nullptr : arguments_.allocator);
-    made =
-        core::TensorData{storage, storage->data(), std::move(shape), strides, dtype, {}}.handle();
-  } else {
+  std::string labels = core::checked_layout(op_, layout, shape);
+  if (out && out.device() == device() && is_plain(out)) {
     writes(out);
     keep_for_graph(out.internal().storage);
+    return results_.emplace_back(labelled(out, labels));
   }
-  return results_.emplace_back(made.with_layout(layout).with_color({}));
+  Dims strides = core::packed_strides(shape, dtype);
+  auto [storage, first] =
+      place(core::extent_of(shape, strides, dtype).end, out ? nullptr : arguments_.allocator);
+  return results_.emplace_back(core::TensorData{std::move(storage), first, std::move(shape),
+                                                std::move(strides), dtype, std::move(labels)}
+                                   .handle());
 }
 
 void Analysis::no_result(const char* name) {
@@ -159,7 +190,7 @@ std::vector<Tensor> Analysis::finish() {
     const auto& out = std::get<Tensor>(outs[i]);
     if (!out || out.address() == results_[i].address()) continue;
     copy(results_[i], out, arguments_.stream);
-    results_[i] = out.with_layout(results_[i].layout()).with_color({});
+    results_[i] = labelled(out, results_[i].layout());
   }
   return std::move(results_);
 }

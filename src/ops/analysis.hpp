@@ -43,7 +43,8 @@ class Analysis final : private core::Work, public Context {
   using Work::device;
 
   /// The next result: packed, aligned to its elements, on the work's device and not initialised.
-  /// Throws if its place in `run.out` holds a tensor that does not fit.
+  /// Small ones share a block. Throws if its place in `run.out` holds a tensor that does
+  /// not fit.
   Tensor result(const char* name, Dims shape, DType dtype, std::string_view layout = {});
   /// The next result is not made. Throws if `run.out` has a tensor for it.
   void no_result(const char* name);
@@ -58,11 +59,19 @@ class Analysis final : private core::Work, public Context {
 
  private:
   Tensor next_out();
+  /// Memory for the next result, and its first byte.
+  std::pair<core::StoragePtr, std::byte*> place(std::int64_t bytes,
+                                                const std::shared_ptr<Allocator>& allocator);
 
   const char* op_;
   const Run& arguments_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> results_;
+  int most_results_;
+  /// The block that small results share, and the part of it that is left.
+  core::StoragePtr shared_;
+  std::byte* next_ = nullptr;
+  std::int64_t room_ = 0;
 };
 
 /// The first element of a tensor that the work has declared.
