@@ -1,4 +1,7 @@
-"""Measurements and equalisation of 32 frames of 1080p. The CPU's figures come from one of them."""
+"""Measurements and equalisation of 32 frames of 1080p. The CPU's figures come from one of them.
+
+Against NPP, whose results and scratch are allocated once, Pixloom is given `out`.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -35,7 +38,7 @@ def _batch(frame: Array, device: str) -> px.Tensor:
 
 def _case(
     name: str,
-    ours: Callable[[px.Tensor], Any],
+    ours: Callable[..., Any],
     opencv: Callable[[Array], Any],
     npp: str | None = None,
     dtype: str = "uint8",
@@ -53,6 +56,8 @@ def _case(
         for found, theirs in pairs:
             if not np.allclose(np.ravel(found[-1]), np.ravel(theirs), rtol=1e-9, atol=0):
                 raise AssertionError(f"{name} differs from OpenCV")
+        if npp and device != "cpu":
+            return lambda: ours(batch, out=result)
         return lambda: ours(batch)
 
     def peer() -> Run:

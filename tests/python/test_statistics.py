@@ -353,6 +353,40 @@ def test_results_go_to_out(device):
     same(most, image.max(axis=(1, 2)))
 
 
+@pytest.mark.parametrize("count", [1, 33, 129])
+def test_results_that_share_a_block_are_apart_and_outlive_each_other(device, count):
+    image = noise(count, 2, 3, 1, dtype="float32")
+    found = px.min_max(on(device, image), capacity=1)
+    expected = [one.numpy().copy() for one in found]
+    same(expected[0], image.min(axis=(1, 2)))
+    same(expected[1], image.max(axis=(1, 2)))
+    for k in range(len(found)):
+        kept = px.min_max(on(device, image), capacity=1)[k]
+        px.min_max(on(device, image + 1), capacity=1)
+        same(kept, expected[k])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_counts_replace_what_out_held(device, dtype):
+    image = noise(2, 170, 160, 3, dtype=dtype)
+    image[:, ::3, :, 1] = 0
+    used = on(device, np.full((2, 3), 7, np.int64))
+    px.count_nonzero(on(device, image), out=used)
+    same(used, np.count_nonzero(image, axis=(1, 2)))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize("first", [0, 24_575, 24_576, 73_727, 73_728, 159_998])
+def test_extremes_of_bytes_are_found_anywhere(device, dtype, first):
+    image = np.full((400, 400), 9, dtype)
+    image.flat[[first, -1]] = 100
+    image.flat[first + 1] = 3
+    found = px.min_max(on(device, image))
+    assert (int(found.min), int(found.max)) == (3, 100)
+    assert tuple(found.max_location.numpy()) == divmod(first, 400)[::-1]
+    assert tuple(found.min_location.numpy()) == divmod(first + 1, 400)[::-1]
+
+
 def test_moments_do_not_depend_on_the_threads():
     image = noise(700, 500, 3, dtype="float32")
     try:

@@ -17,6 +17,7 @@ PartList parts_of(const Subject& subject, Context& context, int pixels) {
   PartList parts{context.list(subject.tasks), subject.dtype, subject.channels, subject.masked,
                  pixels};
   std::vector<int> starts{0};
+  starts.reserve(subject.tasks.size() + 1);
   bool is_uniform = true;
   for (const Task& task : subject.tasks) {
     const int64_t own = (area_of(task.source) - 1) / pixels + 1;
@@ -218,7 +219,9 @@ Extremes min_max(const Images& images, const MinMax& how, const Run& run) {
   const std::array counts{count("min_count"), count("max_count")};
 
   const std::vector<Tensor> all = measurement.finish([&](const Subject& subject) {
-    const PartList parts = parts_of(subject, call);
+    // The CPU reads a usual part of bytes in less than a microsecond, so its ends would count.
+    const bool is_quick = !call.on_gpu() && size_of(dtype) * subject.channels == 1;
+    const PartList parts = parts_of(subject, call, (is_quick ? 3 : 1) * part_pixels);
     FindExtremes find{parts,
                       Ordering(dtype),
                       measurement.summaries<Range>(parts),
@@ -245,9 +248,8 @@ Tensor count_nonzero(const Images& images, const CountNonzero& how, const Run& r
   auto* counts = elements<int64_t>(measurement.result("counts", DType::int64));
   return measurement.finish([&](const Subject& subject) {
     const PartList parts = parts_of(subject, measurement.call);
-    launch(
-        CountMatches{parts, Ordering(parts.dtype), measurement.summaries<Tally>(parts), {counts}},
-        measurement.call);
+    Tally* tallies = measurement.call.on_gpu() ? nullptr : measurement.summaries<Tally>(parts);
+    launch(CountMatches{parts, Ordering(parts.dtype), tallies, {counts}}, measurement.call);
   })[0];
 }
 

@@ -16,8 +16,11 @@ using std::uint16_t;
 void ByteTallies::add_run(const uint8_t* from, int64_t bytes) {
   int64_t i = 0;
   for (; i + ways <= bytes; i += ways) {
+    size_t levels[ways];  // read first, so that no load waits behind a count's store
 #pragma GCC unroll 12
-    for (int way = 0; way < ways; ++way) ++counts_[way][from[i + way]];
+    for (int way = 0; way < ways; ++way) levels[way] = from[i + way];
+#pragma GCC unroll 12
+    for (int way = 0; way < ways; ++way) ++counts_[way][levels[way]];
   }
   for (int way = 0; i + way < bytes; ++way) ++counts_[way][from[i + way]];
 }

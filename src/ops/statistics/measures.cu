@@ -13,6 +13,20 @@ __device__ uint32_t fourfold(uint64_t byte) {
   return __byte_perm(static_cast<uint32_t>(byte), 0, 0);
 }
 
+// Hands on the summary of channel `c` of the block's part, which is one of `task`.
+template <class Job>
+__device__ void report(const Job& job, int task, int c, const typename Job::Summary& summary) {
+  const int channels = job.parts.channels;
+  if constexpr (std::is_same_v<Job, CountMatches>) {
+    if (job.summaries == nullptr) {
+      atomicAdd(reinterpret_cast<Count*>(job.counts[0]) + int64_t{task} * channels + c,
+                static_cast<Count>(summary.sides[0]));
+      return;
+    }
+  }
+  job.summaries[int64_t{blockIdx.x} * channels + c] = summary;
+}
+
 // What a thread, and then a block, knows of one channel of bytes: two numbers that join by `join`.
 template <class Job>
 struct OfBytes;
@@ -144,7 +158,7 @@ __global__ void __launch_bounds__(part_lanes) bytes_kernel(const __grid_constant
     all[1] = Rule::join(all[1], of_warps[warp][2 * c]);
     all[2] = Rule::join(all[2], of_warps[warp][2 * c + 1]);
   }
-  job.summaries[int64_t{blockIdx.x} * C + c] = Rule::summary(job, part, all[0], all[1], all[2]);
+  report(job, task, c, Rule::summary(job, part, all[0], all[1], all[2]));
 }
 
 // A thread's summary of values of more than a byte.
@@ -237,7 +251,7 @@ __global__ void __launch_bounds__(part_lanes) values_kernel(const __grid_constan
   if (lane >= channels) return;
 #pragma unroll 1
   for (int other = lane + channels; other < last_lanes; other += channels) own.join(lanes[other]);
-  job.summaries[int64_t{blockIdx.x} * channels + lane] = own;
+  report(job, task, lane, own);
 }
 
 static_assert(slot_lanes == warp_size);
@@ -377,7 +391,12 @@ void run_on_gpu(const FindExtremes& job, cudaStream_t stream) {
 }
 
 void run_on_gpu(const CountMatches& job, cudaStream_t stream) {
+  if (job.summaries == nullptr) {
+    const std::size_t bytes = job.parts.slots() * sizeof(Count);
+    cuda::check(cudaMemsetAsync(job.counts[0], 0, bytes, stream), "clear the counts");
+  }
   summarise_parts(job, stream);
+  if (job.summaries == nullptr) return;
   matches_kernel<<<slot_blocks(job.parts), warp_size, 0, stream>>>(job);
   if (job.capacity == 0) return;
   for (std::int32_t* locations : job.locations) {

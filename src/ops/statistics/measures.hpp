@@ -122,6 +122,7 @@ struct CountMatches {
 
   PartList parts;
   Ordering order;
+  /// Null on a GPU without `patterns`: there each part adds to its count itself.
   Tally* summaries;
   int64_t* counts[2];
   const Pattern* patterns = nullptr;

@@ -265,7 +265,7 @@ void run_on_cpu(const FindExtremes& job) {
       int64_t first = -1;
       if (extreme.lead != 0) {
         const Part part(parts.tasks[slot / parts.channels], parts.channels * size_of(parts.dtype),
-                        parts.masked, extreme.from(), part_pixels);
+                        parts.masked, extreme.from(), parts.pixels);
         const Pattern pattern = pattern_of(job.order, job.order.rank_of(side, extreme.rank));
         find(reader, part, slot % parts.channels, pattern, [&](int64_t pixel) {
           first = pixel;

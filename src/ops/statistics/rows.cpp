@@ -47,8 +47,16 @@ HWY_INLINE void each_vector(D d, const Stretch& values, const Take& take) {
   const int64_t count = values.count;
   int64_t i = 0;
   if (mask == nullptr) {
-    HWY_UNROLL(4)
-    for (; i + n <= count; i += n) take(hn::LoadU(d, from + i), hn::Set(d, static_cast<T>(-1)));
+    const auto all = hn::Set(d, static_cast<T>(-1));
+    // These loops wait for memory, and the processor's own fetching stops at the end of each page.
+    constexpr int line = 64 / sizeof(T);
+    HWY_UNROLL(2)
+    for (; i + line <= count; i += line) {
+      hwy::Prefetch(from + i + 32 * line);
+      HWY_UNROLL(4)
+      for (int k = 0; k < line; k += n) take(hn::LoadU(d, from + i + k), all);
+    }
+    for (; i + n <= count; i += n) take(hn::LoadU(d, from + i), all);
   }
   HWY_UNROLL(2)
   for (; i + n <= count; i += n) take(hn::LoadU(d, from + i), keep_of(d, mask + i));
@@ -102,8 +110,12 @@ HWY_FLATTEN bool ranks_of_integers(const Stretch& values, const Ordering& order,
   const hn::ScalableTag<T> d;
   const auto flip = hn::Set(d, static_cast<T>(order.flip));
   Span<hn::ScalableTag<T>> keys{hn::Set(d, static_cast<T>(-1)), hn::Zero(d)};
-  each_vector(d, values,
-              [&](auto bits, auto keep) HWY_ATTR { keys.include(hn::Xor(bits, flip), keep); });
+  if (sizeof(T) == 1 && order.flip == 0) {  // the usual image, for a third less arithmetic
+    each_vector(d, values, [&](auto bits, auto keep) HWY_ATTR { keys.include(bits, keep); });
+  } else {
+    each_vector(d, values,
+                [&](auto bits, auto keep) HWY_ATTR { keys.include(hn::Xor(bits, flip), keep); });
+  }
   return keys.store(found);
 }
 

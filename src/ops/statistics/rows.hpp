@@ -110,7 +110,8 @@ class ByteTallies {
   void add_masked(const uint8_t* from, const uint8_t* mask, int pixels);
 
   int channels_;
-  uint32_t counts_[ways][byte_levels] = {};
+  // Tables 4 KiB apart would look like one to the processor's first check of a load against stores.
+  uint32_t counts_[ways][byte_levels + 16] = {};
 };
 
 }  // namespace pixloom::ops::statistics
