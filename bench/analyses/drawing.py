@@ -42,6 +42,8 @@ def make_boxes(count: int) -> Array:
 BOXES, FACES = make_boxes(50), make_boxes(10)
 POINTS = make_boxes(1000)[..., :2]
 BOX_LISTS = BOXES.tolist()
+SCORES = np.random.default_rng(3).uniform(0.25, 0.99, BOXES.shape[:2])
+TEXTS = [[f"person {score:.2f}" for score in frame] for frame in SCORES]
 ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 CIRCLE = np.c_[np.cos(ANGLES), np.sin(ANGLES)] * (1 + np.arange(24) % 2)[:, None] / 4 + 0.5
 STARS = (FACES[:, :, None, :2] + CIRCLE * FACES[:, :, None, 2:]).astype(np.int32)
@@ -134,17 +136,17 @@ def their_boxes(image: Array, n: int) -> None:
 
 def our_labels(drawing: px.Drawing, n: int) -> None:
     our_boxes(drawing, n)
-    for x, y, _, _ in BOX_LISTS[n]:
-        drawing.text("person 0.93", (x, y - 19), background=GREEN, font=FONT)
+    for (x, y, _, _), text in zip(BOX_LISTS[n], TEXTS[n], strict=True):
+        drawing.text(text, (x, y - 19), background=GREEN, font=FONT)
 
 
 def their_labels(image: Array, n: int) -> None:
     their_boxes(image, n)
-    for x, y, _, _ in BOX_LISTS[n]:
+    for (x, y, _, _), text in zip(BOX_LISTS[n], TEXTS[n], strict=True):
         cv2.rectangle(image, (x, y - 19, 95, 19), GREEN, cv2.FILLED)
         cv2.putText(
             image,
-            "person 0.93",
+            text,
             (x, y - 5),
             cv2.FONT_HERSHEY_SIMPLEX,
             0.48,

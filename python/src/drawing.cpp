@@ -10,15 +10,39 @@ namespace {
 
 using nb::handle;
 
+// Reads a tuple or a list of Python's own numbers where it lies, and returns how many it has: 0 for
+// anything else, or if they do not fit. Asking each to become a float would take most of the time
+// that a shape costs.
+std::size_t read_plain(handle value, std::span<double> to) {
+  PyObject* const all = value.ptr();
+  if (!PyTuple_CheckExact(all) && !PyList_CheckExact(all)) return 0;
+  const auto count = static_cast<std::size_t>(PySequence_Fast_GET_SIZE(all));
+  if (count > to.size()) return 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    PyObject* const item = PySequence_Fast_ITEMS(all)[i];
+    int overflow = 0;
+    if (PyLong_CheckExact(item)) {
+      to[i] = static_cast<double>(PyLong_AsLongAndOverflow(item, &overflow));
+    } else if (PyFloat_CheckExact(item)) {
+      to[i] = PyFloat_AS_DOUBLE(item);
+    } else {
+      return 0;
+    }
+    if (overflow != 0) return 0;
+  }
+  return count;
+}
+
 template <std::size_t N>
 std::array<double, N> numbers_of(const Argument& from, const char* wanted) {
+  std::array<double, N> numbers{};
+  if (read_plain(from.value, numbers) == N) return numbers;
   if (PyObject_Length(from.value.ptr()) != N) {
     if (PyErr_Occurred() != nullptr || PyUnicode_Check(from.value.ptr())) from.must_be(wanted);
     from.fail(from.name + (" has " + std::to_string(nb::len(from.value))) + " values but must be " +
               wanted);
   }
   const nb::tuple items = from.items(wanted);
-  std::array<double, N> numbers{};
   for (std::size_t i = 0; i < N; ++i) read(from.with(items[i]), numbers[i]);
   return numbers;
 }
@@ -33,10 +57,10 @@ Point point_of(const Argument& from) {
 Rgba color_of(const Argument& from) {
   const char* wanted = "3 or 4 numbers from 0 to 255: red, green, blue and perhaps alpha";
   std::array<double, 4> all{0, 0, 0, 255};
-  if (PyObject_Length(from.value.ptr()) == 4) {
+  if (const Py_ssize_t count = PyObject_Length(from.value.ptr()); count == 4) {
     all = numbers_of<4>(from, wanted);
   } else {
-    PyErr_Clear();
+    if (count < 0) PyErr_Clear();
     std::ranges::copy(numbers_of<3>(from, wanted), all.begin());
   }
   const auto byte = [&](double value) {
@@ -94,7 +118,11 @@ std::string text_of(const char* op, handle text) {
 TextStyle text_style_of(const char* op, handle size, handle font, handle padding) {
   TextStyle style{.size = read_as<std::int64_t>({op, "size", size}),
                   .padding = read_as<std::int64_t>({op, "padding", padding})};
-  if (!font.is_none()) style.font = path_of(op, font).string();
+  if (PyUnicode_Check(font.ptr()) && PyUnicode_IS_ASCII(font.ptr()) != 0) {
+    read({op, "font", font}, style.font);  // far quicker than making a path of it
+  } else if (!font.is_none()) {
+    style.font = path_of(op, font).string();
+  }
   return style;
 }
 

@@ -359,6 +359,30 @@ def test_text_is_pillows(device, font, size):
     check(device, lambda: px.draw(on(device, image), drawing), np.asarray(expected))
 
 
+def test_letters_that_overlap_or_were_set_before_are_pillows(font):
+    # Accents lie over their letters. The many pairs and sizes displace each other in the cache.
+    text = "o\u0338u\u0336 " + " ".join(a + b for a in "0123456789" for b in "0123456789")
+    for size in [*range(8, 30), 8, 16]:
+        theirs = ImageFont.truetype(font, size, layout_engine=ImageFont.Layout.BASIC)
+        expected = Image.new("L", (6000, 40))
+        ImageDraw.Draw(expected).text((4, 0), text, fill=255, font=theirs)
+        drawing = px.Drawing().text(text, (4, 0), size=size, font=font)
+        same(px.draw(np.zeros((40, 6000), np.uint8), drawing), np.asarray(expected))
+
+
+def test_numbers_may_come_in_any_sequence():
+    def box(place, color):
+        return drawn("cpu", px.Drawing().box(place, box_format="xyxy", color=color))
+
+    expected = box((3, 4, 2.0**70, 20), (9, 8, 200))
+    same(box([3.0, 4, 2**70, 20], [9, 8.0, 200, 255]), expected)
+    same(box((3, np.int8(4), 2**62, 20), np.array([9, 8, 200])), expected)
+    with pytest.raises(ValueError, match="has 5 values"):
+        box([3, 4, 5, 6, 7], (9, 8, 200))
+    with pytest.raises(ValueError, match="has 2 values"):
+        box([3, 4, 5, 6], (9, 8))
+
+
 def test_lines_kerning_and_odd_characters(font):
     def width(text):
         return px.text_size(text, font=font, size=40).width

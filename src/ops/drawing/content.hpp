@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <pixloom/drawing.hpp>
 
 #include "ops/drawing/marks.hpp"
@@ -24,16 +25,17 @@ struct Content {
   bool blurs = false;
 };
 
-/// A text as coverage.
+/// Where a text lies.
 struct Lettering {
   TextSize size;
-  /// Of the bytes, from the block's corner. Letters may stick out of the block.
+  /// Of its coverage, from the block's corner. Letters may stick out of the block.
   Area area;
-  std::vector<std::uint8_t> bytes;
 };
 
-/// Without `renders` there is only a size.
-Lettering set_text(const char* op, std::string_view text, const TextStyle& style, bool renders);
+/// Once nothing can be wrong with the text, `place` is asked where its coverage goes: zeros for the
+/// area and `stamp_slack` more, or null for nowhere.
+TextSize set_text(const char* op, std::string_view text, const TextStyle& style,
+                  const std::function<std::uint8_t*(const Lettering&)>& place);
 
 /// Throws unless marks can be drawn on such an image.
 void require_canvas(const char* op, std::int64_t image, DType dtype, int channels,

@@ -117,6 +117,24 @@ std::uint8_t* add_stamp(Content& content, const Area& area, int width, int heigh
   return content.bytes.data() + first;
 }
 
+// Adds the marks of a text, and returns the room for its coverage, if it has any.
+std::uint8_t* add_text(Content& content, const Lettering& lettering, Point corner,
+                       const TextStyle& style) {
+  if (!is_near(corner.x) || !is_near(corner.y)) return nullptr;
+  const auto x = static_cast<int>(std::floor(corner.x + 0.5));
+  const auto y = static_cast<int>(std::floor(corner.y + 0.5));
+  if (style.background) {
+    const Area block{x, y, x + static_cast<int>(lettering.size.width),
+                     y + static_cast<int>(lettering.size.height)};
+    // No larger than it must be: a block may reach past `farthest`.
+    add(content, {.area = block, .size = block.bottom - block.top}, *style.background);
+  }
+  const Area& ink = lettering.area;
+  if (ink.is_empty()) return nullptr;
+  return add_stamp(content, {x + ink.left, y + ink.top, x + ink.right, y + ink.bottom},
+                   ink.right - ink.left, ink.bottom - ink.top, style.color);
+}
+
 // As two dimensions.
 Tensor checked_mask(const Tensor& mask, const MaskStyle& style) {
   require(static_cast<bool>(mask), "mask: the mask is missing");
@@ -278,22 +296,10 @@ Drawing& Drawing::point(Point center, Rgba color, double radius) {
 }
 
 Drawing& Drawing::text(std::string_view text, Point corner, const TextStyle& style) {
-  const Lettering lettering = set_text("text", text, style, true);
-  Content& content = add_element();
-  if (!is_near(corner.x) || !is_near(corner.y)) return *this;
-  const auto x = static_cast<int>(std::floor(corner.x + 0.5));
-  const auto y = static_cast<int>(std::floor(corner.y + 0.5));
-  if (style.background) {
-    const Area block{x, y, x + static_cast<int>(lettering.size.width),
-                     y + static_cast<int>(lettering.size.height)};
-    // No larger than it must be: a block may reach past `farthest`.
-    add(content, {.area = block, .size = block.bottom - block.top}, *style.background);
-  }
-  if (const Area& ink = lettering.area; !ink.is_empty()) {
-    std::ranges::copy(lettering.bytes,
-                      add_stamp(content, {x + ink.left, y + ink.top, x + ink.right, y + ink.bottom},
-                                ink.right - ink.left, ink.bottom - ink.top, style.color));
-  }
+  const auto place = [&](const Lettering& lettering) {
+    return add_text(add_element(), lettering, corner, style);
+  };
+  set_text("text", text, style, std::ref(place));
   return *this;
 }
 

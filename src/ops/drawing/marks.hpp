@@ -238,7 +238,7 @@ struct Sheet {
   int count = 0;
   bool is_blue_first = false;
 };
-inline constexpr int stamp_slack = 8;
+inline constexpr int stamp_slack = 16;
 
 /// The coverage of four pixels from (x, y) on. That is a row of the mark's area, which is no blur.
 PIXLOOM_HD pixel::Channels<int> cover_four(const Sheet& sheet, const Mark& mark, int x, int y) {

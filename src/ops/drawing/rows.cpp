@@ -283,6 +283,7 @@ void blur(const Picture& source, int size, const Area& part, const Picture& targ
            real.begin * channels;
   };
   const int bytes = (real.end - real.begin) * channels;
+  const Mean mean(size);
   for (int y = part.top - size + 1; y < part.bottom; ++y) {
     slide(line(y + size - 1), y > part.top ? line(y - 1) : nullptr, bytes, column(real.begin));
     if (y < part.top) continue;
@@ -296,11 +297,12 @@ void blur(const Picture& source, int size, const Area& part, const Picture& targ
     auto running = hn::Zero(d);
     const int window = size * channels;
     for (int i = 0; i < window; i += channels) running = hn::Add(running, load_wide(d, sums + i));
+    HWY_UNROLL(4)
     for (int i = 0; i < count; i += channels) {
       hn::StoreU(running, d, totals + i);
       running = hn::Add(running, hn::Sub(load_wide(d, sums + i + window), load_wide(d, sums + i)));
     }
-    average(totals, count, Mean(size), workspace.bytes.data());
+    average(totals, count, mean, workspace.bytes.data());
     std::memcpy(target.line(y) + part.left * channels, workspace.bytes.data(), count);
   }
 }

@@ -3,6 +3,7 @@
 #include <ft2build.h>
 #include FT_FREETYPE_H
 
+#include <array>
 #include <bit>
 #include <list>
 #include <unordered_map>
@@ -62,6 +63,13 @@ struct Glyph {
   std::vector<std::uint8_t> bytes;
 };
 constexpr int chunk = 16;
+static_assert(chunk <= stamp_slack);
+
+// A glyph, and how far the pen moves between the one before and it.
+struct Step {
+  const Glyph* glyph = nullptr;
+  FT_Pos kerning = 0;
+};
 
 // Each has a library of its own, and its file in memory, where no one can change it.
 class Font {
@@ -88,8 +96,26 @@ class Font {
   void trim() {
     if (bytes_ <= kept_bytes) return;
     glyphs_.clear();
+    recent_.fill({});
     bytes_ = 0;
   }
+
+  // `previous` is the index of the glyph before, or 0. Searching the font for a pair takes longer
+  // than drawing it, so the recent ones are kept, each in the one place that its hash gives.
+  Step step(const char* op, FT_UInt previous, char32_t code) {
+    static_assert(max_font_size < 1 << 11);
+    const std::uint64_t key = std::uint64_t{previous} << 32 | size_ << 21 | code;
+    auto& [known, step] = recent_[key * 0x9e3779b97f4a7c15 >> (64 - recent_bits)];
+    if (known != key) {
+      const Glyph& found = glyph(op, code);
+      step = {&found, kerning(previous, found.index)};
+      known = key;
+    }
+    return step;
+  }
+
+ private:
+  static constexpr int recent_bits = 11;
 
   const Glyph& glyph(const char* op, char32_t code) {
     const int64_t key = size_ << 32 | code;
@@ -107,7 +133,6 @@ class Font {
     return delta.x;
   }
 
- private:
   void check(const char* op, FT_Error error) const {
     if (error == 0) return;
     core::fail<IoError>(op, ": the font \"", name_, "\" is damaged: FreeType's error ", error);
@@ -144,6 +169,7 @@ class Font {
   FT_Face face_ = nullptr;
   int64_t size_ = 0;
   std::unordered_map<int64_t, Glyph> glyphs_;
+  std::array<std::pair<std::uint64_t, Step>, 1 << recent_bits> recent_{};
   int64_t bytes_ = 0;
 };
 
@@ -152,8 +178,9 @@ Font& font_called(const char* op, const std::string& font) {
   static auto* const known = new std::list<Font>;
   std::error_code ignored;
   const bool is_relative = !font.empty() && font[0] != '/' && is_path(font);
-  const std::string name =
-      is_relative ? (std::filesystem::current_path(ignored) / font).string() : font;
+  const std::string absolute =
+      is_relative ? (std::filesystem::current_path(ignored) / font).string() : "";
+  const std::string& name = is_relative ? absolute : font;
   if (const auto found = std::ranges::find(*known, name, &Font::name); found != known->end()) {
     known->splice(known->begin(), *known, found);
   } else {
@@ -166,36 +193,43 @@ Font& font_called(const char* op, const std::string& font) {
 struct Letter {
   const Glyph* glyph;
   Area area;
+  // Whether it may cover pixels of the letters before it.
+  bool overlaps;
 };
 
 // Where letters overlap, one lies over the other. This is `pixel::premultiply` in 16 bits, which
 // the compiler vectorises.
+template <bool Overlaps>
 void lay_chunk(const std::uint8_t* __restrict from, std::uint8_t* __restrict to) {
   for (int i = 0; i < chunk; ++i) {
+    // If one of the two is 0, this comes to their sum.
     const std::uint16_t product = to[i] * (255 - from[i]) + 128;
-    to[i] = from[i] + (static_cast<std::uint16_t>(product + (product >> 8)) >> 8);
+    to[i] =
+        from[i] + (Overlaps ? static_cast<std::uint16_t>(product + (product >> 8)) >> 8 : to[i]);
   }
 }
 
 // It may rewrite a chunk past the letter as it is.
-void lay(const Letter& letter, Lettering& on) {
-  const int64_t row = on.area.right - on.area.left;
-  const int width = letter.glyph->row;
-  const std::uint8_t* from = letter.glyph->bytes.data();
-  std::uint8_t* const first =
-      on.bytes.data() + (letter.area.top - on.area.top) * row + (letter.area.left - on.area.left);
-  for (int y = 0, rows = letter.area.bottom - letter.area.top; y < rows; ++y, from += width) {
-    for (int x = 0; x < width; x += chunk) lay_chunk(from + x, first + y * row + x);
+template <bool Overlaps>
+void lay(const Letter& letter, const Area& all, std::uint8_t* bytes) {
+  const int64_t row = all.right - all.left;
+  const int64_t width = letter.glyph->row;
+  const int rows = letter.area.bottom - letter.area.top;
+  const std::uint8_t* const from = letter.glyph->bytes.data();
+  std::uint8_t* const to =
+      bytes + (letter.area.top - all.top) * row + (letter.area.left - all.left);
+  for (int x = 0; x < width; x += chunk) {
+    for (int y = 0; y < rows; ++y) lay_chunk<Overlaps>(from + y * width + x, to + y * row + x);
   }
 }
 
+// Fills `letters`.
 Lettering set_in(const char* op, Font& font, const std::u32string& text, const TextStyle& style,
-                 bool renders) {
+                 std::vector<Letter>& letters) {
   const FT_Size_Metrics& metrics = font.use_size(op, style.size);
   const int64_t ascent = pixels_of(metrics.ascender);
   const int64_t line = ascent - pixels_of(metrics.descender);
-  Lettering result{.size = {0, line, style.padding + ascent}, .area = {}, .bytes = {}};
-  std::vector<Letter> letters;
+  Lettering result{.size = {0, line, style.padding + ascent}, .area = {}};
   letters.reserve(text.size());
   int64_t pen = 0;
   int64_t inked = 0;
@@ -212,8 +246,10 @@ Lettering set_in(const char* op, Font& font, const std::u32string& text, const T
       limit(std::abs(result.size.height) <= max_side);
       continue;
     }
-    const Glyph& glyph = font.glyph(op, text[i]);
-    pen += font.kerning(std::exchange(previous, glyph.index), glyph.index);
+    const Step step = font.step(op, previous, text[i]);
+    const Glyph& glyph = *step.glyph;
+    previous = glyph.index;
+    pen += step.kerning;
     const auto x = static_cast<int>(style.padding + pixels_of(pen));
     const auto y = static_cast<int>(result.size.baseline + result.size.height - line);
     pen += glyph.advance;
@@ -224,26 +260,24 @@ Lettering set_in(const char* op, Font& font, const std::u32string& text, const T
     const Area own{x + glyph.area.left, y + glyph.area.top, x + glyph.area.right,
                    y + glyph.area.bottom};
     Area& all = result.area;
+    const bool overlaps = !own.within(all).is_empty();
     all = letters.empty() ? own
                           : Area{min(all.left, own.left), min(all.top, own.top),
                                  max(all.right, own.right), max(all.bottom, own.bottom)};
-    letters.push_back({&glyph, own});
+    letters.push_back({&glyph, own, overlaps});
   }
   result.size.width += 2 * style.padding;
   result.size.height += 2 * style.padding;
   const int64_t pixels =
       int64_t{result.area.right - result.area.left} * (result.area.bottom - result.area.top);
   limit(pixels <= max_text_pixels);
-  if (!renders) return result;
-  result.bytes.resize(pixels + chunk);
-  for (const Letter& letter : letters) lay(letter, result);
-  result.bytes.resize(pixels);
   return result;
 }
 
 }  // namespace
 
-Lettering set_text(const char* op, std::string_view text, const TextStyle& style, bool renders) {
+TextSize set_text(const char* op, std::string_view text, const TextStyle& style,
+                  const std::function<std::uint8_t*(const Lettering&)>& place) {
   require(style.size >= 1 && style.size <= max_font_size, op, ": size = ", style.size,
           " is not between 1 and ", max_font_size);
   require(style.padding >= 0 && style.padding <= max_side, op, ": padding = ", style.padding,
@@ -255,13 +289,20 @@ Lettering set_text(const char* op, std::string_view text, const TextStyle& style
   Font& font = font_called(op, style.font);
   // The glyphs of a text must last while it is set, so the bound is restored afterwards.
   const std::unique_ptr<Font, void (*)(Font*)> trim(&font, [](Font* used) { used->trim(); });
-  return set_in(op, font, characters, style, renders);
+  std::vector<Letter> letters;
+  const Lettering lettering = set_in(op, font, characters, style, letters);
+  if (std::uint8_t* const bytes = place(lettering)) {
+    for (const Letter& letter : letters) {
+      (letter.overlaps ? lay<true> : lay<false>)(letter, lettering.area, bytes);
+    }
+  }
+  return lettering.size;
 }
 
 }  // namespace ops::drawing
 
 TextSize text_size(std::string_view text, const TextStyle& style) {
-  return ops::drawing::set_text("text_size", text, style, false).size;
+  return ops::drawing::set_text("text_size", text, style, [](const auto&) { return nullptr; });
 }
 
 }  // namespace pixloom
