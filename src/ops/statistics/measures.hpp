@@ -156,7 +156,7 @@ struct Sums {
   double sum;
   double squares;
 
-  PIXLOOM_HD static double pivot_for(double first) { return first - first == 0 ? first : 0; }
+  PIXLOOM_HD static double pivot_for(double first) { return fabs(first) < INFINITY ? first : 0; }
   /// From the exact sums of bytes that stand for themselves plus `offset`.
   PIXLOOM_HD static Sums of_bytes(uint32_t count, uint32_t sum, uint32_t squares, int offset) {
     if (count == 0) return {};
