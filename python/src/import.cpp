@@ -22,6 +22,9 @@ class ForeignClass {
     return PyObject_TypeCheck(value.ptr(), type_) != 0;
   }
 
+  /// Once `has` was true.
+  nb::handle type() const { return reinterpret_cast<PyObject*>(type_); }
+
  private:
   const char* module_;
   const char* name_;
@@ -108,13 +111,57 @@ Handle owned_by(Framework framework, Tensor tensor) {
   return handle;
 }
 
+// The start of the table of C functions that DLPack 1.3 lets an array's class offer.
+struct ExchangeTable {
+  std::uint32_t major;
+  std::uint32_t minor;
+  const void* earlier_table;
+  void (*allocate)();
+  int (*export_array)(void* array, DLManagedTensorVersioned** managed);
+};
+
+const ExchangeTable* exchange_table(nb::handle type) {
+  constexpr const char* name = "dlpack_exchange_api";
+  const nb::object capsule = attribute(type, "__dlpack_c_exchange_api__");
+  if (!capsule.is_valid() || PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
+  const auto* table = static_cast<const ExchangeTable*>(PyCapsule_GetPointer(capsule.ptr(), name));
+  return table->major == 1 && table->export_array != nullptr ? table : nullptr;
+}
+
+// A quarter of the time of `to_dlpack`. Null for an older PyTorch, a subclass, or a tensor that it
+// refuses, so that those go the usual way and get its errors.
+Tensor from_torch_table(nb::handle value) {
+  static const ExchangeTable* table = nullptr;
+  static bool is_known = false;  // the GIL guards both
+  if (!is_known) table = exchange_table(torch_tensor.type());
+  is_known = true;
+  if (table == nullptr || !value.type().is(torch_tensor.type())) return {};
+  DLManagedTensorVersioned* managed = nullptr;
+  if (table->export_array(value.ptr(), &managed) != 0) {
+    PyErr_Clear();
+    return {};
+  }
+  try {
+    return from_dlpack(managed);
+  } catch (...) {
+    delete_dlpack(managed);
+    throw;
+  }
+}
+
 // Tensor.__dlpack__ is written in Python and alone takes longer than a whole call may.
 Handle from_torch(const Argument& from) {
-  if (from.value.attr("requires_grad").is(nb::handle(Py_True))) {
+  // Python finds an attribute much sooner by a string that it has seen before.
+  static const nb::handle requires_grad = PyUnicode_InternFromString("requires_grad");
+  static const nb::handle is_neg = PyUnicode_InternFromString("is_neg");
+  if (from.value.attr(requires_grad).is(nb::handle(Py_True))) {
     from.fail(std::string(from.name) + " requires gradients, which would be lost; use detach()");
   }
-  if (from.value.attr("is_neg")().is(nb::handle(Py_True))) {
+  if (from.value.attr(is_neg)().is(nb::handle(Py_True))) {
     from.fail(std::string(from.name) + " is a lazily negated view; use resolve_neg()");
+  }
+  if (Tensor tensor = from_torch_table(from.value)) {
+    return owned_by(Framework::torch, std::move(tensor));
   }
   static nb::handle to_capsule;
   if (!to_capsule.is_valid()) {

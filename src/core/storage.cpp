@@ -69,6 +69,9 @@ class Retired {
 
 std::atomic<std::uint64_t> next_serial = 0;
 
+// Only a thread's outermost GPU work releases retired blocks: an inner one may hold a lock.
+thread_local int open_works = 0;
+
 [[noreturn]] void out_of_memory(std::int64_t bytes, Location where) {
   fail<OutOfMemory>("cannot allocate ", bytes, " bytes of ", where.memory, " memory on ",
                     where.device);
@@ -216,7 +219,8 @@ Queue open_queue(Device device, const Stream& stream) {
 Work::Work(Device device, const Stream& stream) {
   if (device.is_cpu()) return;
   queue_ = open_queue(device, stream);
-  if (!queue_.capturing) Retired::instance().release(&queue_, false);
+  if (!queue_.capturing && open_works == 0) Retired::instance().release(&queue_, false);
+  ++open_works;
   open_ = true;
 }
 
@@ -268,7 +272,9 @@ void Work::keep_for_graph(std::shared_ptr<const void> object) const {
 }
 
 FencePtr Work::finish() {
-  if (!std::exchange(open_, false) || queue_.capturing) return nullptr;
+  if (!std::exchange(open_, false)) return nullptr;
+  --open_works;
+  if (queue_.capturing) return nullptr;
   auto fence = std::make_shared<const Fence>(queue_);
   for (const auto& [storage, access] : used_) storage->note(fence, access);
   return fence;

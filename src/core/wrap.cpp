@@ -11,12 +11,12 @@ using core::require;
 
 namespace {
 
-Dims strides_of(const Foreign& what, const std::string& layout) {
+Dims strides_of(Foreign& what, const std::string& layout) {
   if (!what.strides.empty()) {
     require(!what.pitch, "wrap: give strides or pitch, not both");
     require(what.strides.size() == what.shape.size(), "wrap: the strides ", what.strides,
             " do not match the shape ", what.shape);
-    return what.strides;
+    return std::move(what.strides);
   }
   Dims strides = core::packed_strides(what.shape, what.dtype);
   if (!what.pitch) return strides;

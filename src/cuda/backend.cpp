@@ -1,3 +1,4 @@
+#include <chrono>
 #include <deque>
 
 #include "core/check.hpp"
@@ -12,6 +13,22 @@ using core::Queue;
 
 constexpr std::uint64_t default_pool_limit = std::uint64_t{1} << 30;
 
+using Clock = std::chrono::steady_clock;
+using Time = std::atomic<Clock::time_point>;
+
+// Asking the driver about an event takes a microsecond, and the end of a call would ask for each
+// tensor that it drops. So an event that was just recorded or found pending counts as pending for
+// this long, unless the host has waited since. At worst that delays a release or adds a wait.
+constexpr std::chrono::microseconds pending_lasts{5};
+
+// What a core::Event points to.
+struct Marker {
+  cudaEvent_t event = nullptr;
+  Time last_pending{};
+};
+
+Marker& marker_of(Event event) { return *static_cast<Marker*>(event); }
+
 // What Pixloom keeps on one GPU. The pool is its own, so its settings leave other libraries alone.
 struct State {
   std::once_flag started;
@@ -19,7 +36,7 @@ struct State {
   /// Never has work: a block freed on it can be reused at once, by any stream.
   cudaStream_t idle = nullptr;
   std::mutex mutex;
-  std::vector<cudaEvent_t> spare_events;
+  std::vector<std::unique_ptr<Marker>> spare_markers;
 };
 
 // Cleaning up must not throw, and fails harmlessly at process exit or in a forked child.
@@ -35,12 +52,14 @@ void quietly(Device device, const Action& action) noexcept {
 class Backend final : public core::Gpu {
  public:
   int count() override {
-    std::call_once(counted_, [this] {
+    // Each call asks several times, and a function's static is the cheapest way to do this once.
+    static const int gpus = [this] {
       int found = 0;
       status_ = cudaGetDeviceCount(&found);
       states_.resize(status_ == cudaSuccess ? found : 0);
-    });
-    return static_cast<int>(states_.size());
+      return static_cast<int>(states_.size());
+    }();
+    return gpus;
   }
 
   std::string absence() override {
@@ -89,52 +108,61 @@ class Backend final : public core::Gpu {
   void synchronize(const Queue& queue) override {
     const Scope scope(queue.device);
     check(cudaStreamSynchronize(queue.handle), "finish the stream's work");
+    note_wait();
   }
 
   void synchronize(Device device) override {
     const Scope scope(device);
     check(cudaDeviceSynchronize(), "finish the GPU's work");
+    note_wait();
   }
 
   Event record(const Queue& queue) override {
     const Scope scope(queue.device);
-    cudaEvent_t event = nullptr;
+    std::unique_ptr<Marker> marker;
     State& state = states_[queue.device.index()];
-    if (const std::scoped_lock lock(state.mutex); !state.spare_events.empty()) {
-      event = state.spare_events.back();
-      state.spare_events.pop_back();
+    if (const std::scoped_lock lock(state.mutex); !state.spare_markers.empty()) {
+      marker = std::move(state.spare_markers.back());
+      state.spare_markers.pop_back();
     }
-    if (event == nullptr)
-      check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
-    const cudaError_t status = cudaEventRecord(event, queue.handle);
-    if (status != cudaSuccess) recycle(queue.device, event);
+    if (!marker) {
+      marker = std::make_unique<Marker>();
+      check(cudaEventCreateWithFlags(&marker->event, cudaEventDisableTiming), "create an event");
+    }
+    marker->last_pending.store(Clock::now(), std::memory_order_relaxed);
+    const cudaError_t status = cudaEventRecord(marker->event, queue.handle);
+    if (status != cudaSuccess) recycle(queue.device, marker.release());
     check(status, "record an event");
-    return event;
+    return marker.release();
   }
 
   void recycle(Device device, Event event) noexcept override {
     State& state = states_[device.index()];
     const std::scoped_lock lock(state.mutex);
-    state.spare_events.push_back(static_cast<cudaEvent_t>(event));
+    state.spare_markers.emplace_back(&marker_of(event));
   }
 
   bool reached(Device device, Event event) noexcept override {
+    Marker& marker = marker_of(event);
+    const Clock::time_point now = Clock::now();
+    const Clock::time_point known = marker.last_pending;
+    if (known > last_wait_.load() && now - known < pending_lasts) return false;
     bool pending = false;  // after a failure nothing will run any more
-    quietly(device, [&] {
-      pending = cudaEventQuery(static_cast<cudaEvent_t>(event)) == cudaErrorNotReady;
-    });
+    quietly(device, [&] { pending = cudaEventQuery(marker.event) == cudaErrorNotReady; });
     cudaGetLastError();
+    if (pending) marker.last_pending.store(now, std::memory_order_relaxed);
     return !pending;
   }
 
   void wait(Device device, Event event) override {
     const Scope scope(device);
-    check(cudaEventSynchronize(static_cast<cudaEvent_t>(event)), "finish the queued work");
+    check(cudaEventSynchronize(marker_of(event).event), "finish the queued work");
+    note_wait();
   }
 
   void wait(const Queue& queue, Event event) override {
     const Scope scope(queue.device);
-    check(cudaStreamWaitEvent(queue.handle, static_cast<cudaEvent_t>(event)), "order two streams");
+    check(cudaStreamWaitEvent(queue.handle, marker_of(event).event), "order two streams");
   }
 
   void* allocate(const Queue& queue, Memory memory, std::int64_t bytes) override {
@@ -191,7 +219,7 @@ class Backend final : public core::Gpu {
   void trim(Device device) override {
     const Scope scope(device);
     // The pool only gives up blocks whose frees it has seen complete, on whichever stream.
-    check(cudaDeviceSynchronize(), "finish the GPU's work");
+    synchronize(device);
     check(cudaMemPoolTrimTo(started(device).pool, 0), "trim the pool");
   }
 
@@ -206,6 +234,8 @@ class Backend final : public core::Gpu {
   }
 
  private:
+  void note_wait() { last_wait_ = Clock::now(); }
+
   static void limit(cudaMemPool_t pool, std::uint64_t bytes) {
     check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes), "limit the pool");
   }
@@ -224,9 +254,9 @@ class Backend final : public core::Gpu {
     return state;
   }
 
-  std::once_flag counted_;
   cudaError_t status_ = cudaSuccess;
   std::deque<State> states_;
+  Time last_wait_{};
 };
 
 }  // namespace

@@ -14,6 +14,9 @@ namespace {
 
 constexpr int max_devices = 256;
 
+// Only the outermost Scope of a thread has to change its capture mode.
+thread_local int open_scopes = 0;
+
 // The few calls for which the runtime has no counterpart that leaves other GPUs untouched.
 struct Driver {
   explicit Driver(void* library)
@@ -90,11 +93,11 @@ Scope::Scope(Device device) {
     own = current;
     switched_ = previous_ != nullptr || device.index() != 0;
   }
-  cudaThreadExchangeStreamCaptureMode(&mode_);
+  if (open_scopes++ == 0) cudaThreadExchangeStreamCaptureMode(&mode_);
 }
 
 Scope::~Scope() {
-  cudaThreadExchangeStreamCaptureMode(&mode_);
+  if (--open_scopes == 0) cudaThreadExchangeStreamCaptureMode(&mode_);
   if (switched_) loaded_driver()->set_context(previous_);
 }
 

@@ -55,9 +55,10 @@ Staging::Staging(std::int64_t bytes) {
   buffer_ = {static_cast<std::byte*>(data), line.capacity};
 }
 
-void Staging::sent(const core::Queue& queue) {
+core::FencePtr Staging::sent(const core::Queue& queue) {
   captured_ = queue.capturing;
-  if (!captured_) buffer_.busy = std::make_shared<const core::Fence>(queue);
+  if (captured_) return nullptr;
+  return buffer_.busy = std::make_shared<const core::Fence>(queue);
 }
 
 Staging::~Staging() {

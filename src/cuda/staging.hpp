@@ -18,8 +18,8 @@ class Staging {
 
   std::byte* data() const { return buffer_.data; }
   /// Call after queuing the transfer: the buffer is not lent again before that is done. One that a
-  /// graph has captured is never lent again.
-  void sent(const core::Queue& queue);
+  /// graph has captured is never lent again. Returns the transfer's end, unless it was captured.
+  core::FencePtr sent(const core::Queue& queue);
   /// Blocks until the transfer is done.
   void wait() const { buffer_.busy->wait(); }
 

@@ -18,12 +18,19 @@ using std::int64_t;
 // For less, ordering a second stream costs more than the overlap saves.
 constexpr int64_t least_overlapped_bytes = 16 << 10;
 
+// Uploads up to this size, such as the jobs of a list, take turns in a few lasting blocks. To
+// allocate, order and free a new one would cost the host more than the upload itself.
+constexpr int64_t slot_bytes = 512 << 10;
+
 // The stream on which uploads for another travel, beside the work that one has queued.
 struct Lane {
   std::uint64_t serves;
   Stream stream;
-  // What was queued before the last upload. The next waits for it, so blocks cannot pile up.
+  core::Queue queue;
+  // What was queued before the last large upload. The next waits for it, so blocks cannot pile up.
   core::FencePtr last_call{};
+  std::array<core::StoragePtr, 4> slots{};
+  std::size_t turn = 0;
 };
 
 // Each thread keeps those of the last few streams it used.
@@ -32,7 +39,19 @@ Lane& lane_for(const core::Queue& queue) {
   const auto found = std::ranges::find(lanes, queue.id, &Lane::serves);
   if (found != lanes.end()) return *found;
   if (lanes.size() == 8) lanes.pop_front();
-  return lanes.emplace_back(queue.id, Stream::create(queue.device));
+  const Stream stream = Stream::create(queue.device);
+  return lanes.emplace_back(queue.id, stream, core::open_queue(queue.device, stream));
+}
+
+// The lane's next slot, which its stream may now write. Null if an unfinished Work holds it, since
+// that has not yet noted its reads.
+core::StoragePtr take_slot(Lane& lane) {
+  core::StoragePtr& slot = lane.slots.at(lane.turn);
+  if (slot.use_count() > 1) return nullptr;
+  if (!slot) slot = core::Work(lane.queue.device, lane.stream).allocate(slot_bytes);
+  lane.turn = (lane.turn + 1) % lane.slots.size();
+  slot->hold(lane.queue, core::Access::write);
+  return slot;
 }
 
 // Calls `part(from, to)` on the threads, for pieces of bytes `begin` to `end`.
@@ -44,7 +63,10 @@ void in_pieces(int64_t begin, int64_t end, const Part& part) {
   });
 }
 
-void send(std::byte* target, int64_t bytes, const core::Gpu::Fill& fill, const core::Queue& queue) {
+// Returns the end of the transfer, unless a graph captures it.
+core::FencePtr send(std::byte* target, int64_t bytes, const core::Gpu::Fill& fill,
+                    const core::Queue& queue) {
+  core::FencePtr sent;
   for (int64_t begin = 0; begin < bytes; begin += Staging::max_bytes) {
     const int64_t end = std::min(begin + Staging::max_bytes, bytes);
     Staging staging(end - begin);
@@ -53,8 +75,9 @@ void send(std::byte* target, int64_t bytes, const core::Gpu::Fill& fill, const c
     check(cudaMemcpyAsync(target + begin, staging.data(), end - begin, cudaMemcpyDefault,
                           queue.handle),
           "upload");
-    staging.sent(queue);
+    sent = staging.sent(queue);
   }
+  return sent;
 }
 
 // The strides of the plan's runs one after the other, as they cross the link.
@@ -150,13 +173,18 @@ const std::byte* upload(int64_t bytes, const core::Gpu::Fill& fill, core::Work& 
     return block;
   }
   Lane& lane = lane_for(work.queue());
-  const core::FencePtr earlier =
-      std::exchange(lane.last_call, std::make_shared<const core::Fence>(work.queue()));
-  core::Work transfer(work.device(), lane.stream);
-  if (earlier) earlier->hold(transfer.queue());
-  const core::StoragePtr block = transfer.allocate(bytes);
-  send(block->data(), bytes, fill, transfer.queue());
-  transfer.finish();
+  core::StoragePtr block = bytes <= slot_bytes ? take_slot(lane) : nullptr;
+  if (block) {
+    block->note(send(block->data(), bytes, fill, lane.queue), core::Access::write);
+  } else {
+    const core::FencePtr earlier =
+        std::exchange(lane.last_call, std::make_shared<const core::Fence>(work.queue()));
+    core::Work transfer(work.device(), lane.stream);
+    if (earlier) earlier->hold(transfer.queue());
+    block = transfer.allocate(bytes);
+    send(block->data(), bytes, fill, transfer.queue());
+    transfer.finish();
+  }
   work.use(block, core::Access::read);
   return block->data();
 }

@@ -75,7 +75,7 @@ Call::Call(const Plans& plans, const Images& images, const Tensor* boxes, const 
   require(!plans.varies() || boxes == nullptr, op,
           ": a pipeline with crop_resize cannot also move each image in its own way");
   if (boxes != nullptr) boxes_ = *boxes;
-  Picture picture = read_item(0);
+  first_ = read_item(0);
   if (boxes != nullptr) check_boxes();
   count_ = boxes != nullptr ? boxes_.shape()[0] : first_.count.value_or(std::ssize(images.items()));
   require(count_ <= INT32_MAX, op, ": there are ", count_, " images, but at most ", INT32_MAX,
@@ -86,11 +86,14 @@ Call::Call(const Plans& plans, const Images& images, const Tensor* boxes, const 
   const bool splits = plans.varies() && first_.count.value_or(0) > 1;
   if (!splits) repeat_ = first_.count.value_or(1);
   const std::size_t pictures = splits ? count_ : images.items().size();
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(pictures);
+  std::vector<Outcome> outcomes(pictures);
+  Picture picture = first_;
   for (std::size_t i = 0; i < pictures; ++i) {
-    if (i > 0 && !splits) picture = read_item(i);
-    outcomes.push_back(add_picture(picture, i));
+    if (i > 0 && !splits) {
+      add_picture(read_item(i), i, outcomes[i]);
+      continue;
+    }
+    add_picture(picture, i, outcomes[i]);
     if (!splits) continue;
     require(outcomes[i].size == outcomes[0].size, op,
             ": the images of one tensor must stay of one size; give a list of them");
@@ -126,22 +129,21 @@ void Call::check_counts() const {
   }
 }
 
-Picture Call::read_item(std::size_t index) {
+Picture Call::read_item(std::size_t index) const {
   const char* op = plans_.name();
   Picture picture = read_picture(op, images_.items()[index], static_cast<int64_t>(index));
   // Only I420 and YV12 care, and other batches must not be split by it.
   const fused::Plane& bytes = picture.source.planes[0];
   picture.format.is_pitched =
       plans_.reads_i420(picture.format) && bytes.row != picture.size.width * bytes.column;
-  if (index == 0) first_ = picture;
-  require(picture.device == first_.device, op, ": image ", index, " is on ", picture.device,
-          " but image 0 is on ", first_.device);
+  require(index == 0 || picture.device == first_.device, op, ": image ", index, " is on ",
+          picture.device, " but image 0 is on ", first_.device);
   require(!images_.is_list() || !picture.count, op, ": item ", index,
           " of the list is a batch; a list holds single images");
   return picture;
 }
 
-Outcome Call::add_picture(const Picture& picture, std::size_t index) {
+void Call::add_picture(const Picture& picture, std::size_t index, Outcome& outcome) {
   const auto number = static_cast<int64_t>(index);
   auto group = std::ranges::find_if(
       groups_, [&](const Group& g) { return g.recipe->input == picture.format; });
@@ -161,10 +163,12 @@ Outcome Call::add_picture(const Picture& picture, std::size_t index) {
     lay_out(plans_.steps(), group->recipe->stages[stage], size, run_.seed, job);
     size = {job.x.size, job.y.size};
   }
-  const std::optional<Color> yuv = group->recipe->stages[0].packed_yuv;
-  group->jobs[0].back().source =
-      yuv ? unpack_yuv(*yuv, picture.source, picture.size) : picture.source;
-  return {&group->recipe->output, size};
+  fused::Source& source = group->jobs[0].back().source;
+  source = picture.source;
+  if (const std::optional<Color>& yuv = group->recipe->stages[0].packed_yuv) {
+    source = unpack_yuv(*yuv, source, picture.size);
+  }
+  outcome = {&group->recipe->output, size};
 }
 
 void Call::check_boxes() const {

@@ -64,8 +64,8 @@ class Call {
     std::vector<std::vector<fused::Job>> jobs{};
   };
 
-  Picture read_item(std::size_t index);
-  Outcome add_picture(const Picture& picture, std::size_t index);
+  Picture read_item(std::size_t index) const;
+  void add_picture(const Picture& picture, std::size_t index, Outcome& outcome);
   void check_boxes() const;
   void check_counts() const;
   void choose_device();

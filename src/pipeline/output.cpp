@@ -21,11 +21,19 @@ bool needs_no_tag(const Format& format) {
   return core::is_direct(color) && !core::is_blue_first(color);
 }
 
+// Unlike `extent_of`, this checks nothing: that was done when the tensor was made.
 std::pair<std::intptr_t, std::intptr_t> bytes_of(const Tensor& tensor) {
   const core::TensorData& data = tensor.internal();
-  const core::Extent extent = core::extent_of(data.shape, data.strides, data.dtype);
   const auto first = reinterpret_cast<std::intptr_t>(data.first);
-  return {first + extent.begin, first + extent.end};
+  if (std::ranges::count(data.shape, 0) != 0) return {first, first};
+  std::intptr_t begin = first;
+  std::intptr_t end = first + size_of(data.dtype);
+  for (std::size_t i = 0; i < data.shape.size(); ++i) {
+    const std::int64_t reach = data.strides[i] * (data.shape[i] - 1);
+    begin += std::min<std::int64_t>(reach, 0);
+    end += std::max<std::int64_t>(reach, 0);
+  }
+  return {begin, end};
 }
 
 }  // namespace
@@ -39,6 +47,7 @@ Output::Output(const char* op, std::vector<Outcome> outcomes, std::optional<std:
   for (std::size_t i = 1; i < outcomes_.size(); ++i) {
     const Outcome& first = outcomes_[0];
     const Outcome& other = outcomes_[i];
+    if (other.format == first.format && other.size == first.size) continue;
     if (other.format->color != shared_color_) shared_color_.reset();
     // One tensor has one tag, and without its tag a BGR or HSV image would pass for RGB.
     if (!out && other.format->color != first.format->color &&
@@ -130,10 +139,17 @@ void Output::prepare(core::Work& work, const std::shared_ptr<Allocator>& allocat
   }
 }
 
-fused::Target Output::target(std::size_t index) const {
-  fused::Target target = target_of(working_[stacked() ? 0 : index], outcomes_[index].format->order);
-  target.data += static_cast<std::int64_t>(index) * step();
-  return target;
+void Output::aim(std::span<fused::Job> jobs, std::span<const std::size_t> indices) const {
+  const std::int64_t apart = step();
+  fused::Target first;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const std::size_t index = indices[i];
+    if (i == 0 || !stacked()) {
+      first = target_of(working_[stacked() ? 0 : index], outcomes_[index].format->order);
+    }
+    jobs[i].target = {first.data + static_cast<std::int64_t>(index) * apart, first.row,
+                      first.column, first.channel};
+  }
 }
 
 std::pair<fused::Target, std::int64_t> Output::foresee(std::size_t index, Device device) const {

@@ -26,10 +26,11 @@ class Output {
 
   /// Allocates what is missing and declares the writes.
   void prepare(core::Work& work, const std::shared_ptr<Allocator>& allocator);
-  /// The memory of outcome `index`, and the bytes from one picture to the next.
-  fused::Target target(std::size_t index) const;
-  /// Before `prepare`: the strides and the alignment that `target` and `step` will give.
+  /// Gives each job the memory of the outcome that `indices` names for it.
+  void aim(std::span<fused::Job> jobs, std::span<const std::size_t> indices) const;
+  /// Before `prepare`: the strides and the alignment that `aim` and `step` will give.
   std::pair<fused::Target, std::int64_t> foresee(std::size_t index, Device device) const;
+  /// The bytes from one picture to the next.
   std::int64_t step() const { return stacked() ? working_[0].strides()[0] : 0; }
 
   /// After the work has finished: fills a host `out` from the GPU, and returns the results with

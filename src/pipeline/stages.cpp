@@ -155,9 +155,7 @@ void Call::run_group(Group& group, ops::Context& context) {
     }
     wrote = !left_out && !stage.only_measures;
     if (index == last) {
-      for (std::size_t i = 0; i < launch.jobs.size(); ++i) {
-        launch.jobs[i].target = output_->target(group.pictures[i]);
-      }
+      output_->aim(launch.jobs, group.pictures);
       launch.target_step = output_->step();
     } else if (wrote) {
       const bool planar = stage.routine ? stage.is_planar : stages[index + 1].is_planar;

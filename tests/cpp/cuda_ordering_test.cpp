@@ -225,5 +225,18 @@ TEST_F(CudaOrdering, ALargeUploadTravelsWhileItsStreamIsBusy) {
   EXPECT_TRUE(same(out, flip(frames, both)));
 }
 
+TEST_F(CudaOrdering, SmallUploadsThatRunAheadDoNotOverwriteEachOther) {
+  // More calls than there are blocks for such uploads, all queued before the first can read its
+  // own.
+  constexpr int calls = 12;
+  const auto frame = [](int seed) { return noise({96, 128, 3}, seed); };
+  const Tensor out = Tensor::empty({calls, 96, 128, 3}, DType::uint8, {.device = Device::cuda()});
+  flip(frame(0), both, {.out = out[0]});
+  Scene s(Scene::Mode::unordered);
+  for (int i = 0; i < calls; ++i) flip(frame(i), both, {.out = out[i], .stream = s.a.get()});
+  s.finish();
+  for (int i = 0; i < calls; ++i) EXPECT_TRUE(same(out[i], flip(frame(i), both))) << "call " << i;
+}
+
 }  // namespace
 }  // namespace pixloom::test

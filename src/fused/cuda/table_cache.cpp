@@ -1,7 +1,8 @@
 #include "fused/cuda/table_cache.hpp"
 
+#include <bit>
 #include <map>
-#include <unordered_map>
+#include <utility>
 
 #include "cuda/runtime.hpp"
 #include "fused/cuda/kernels.hpp"
@@ -14,62 +15,129 @@ using std::int64_t;
 
 constexpr int64_t arena_words = (16 << 20) / 4;
 
-template <class Value>
-using ByTable = std::unordered_map<TableKey, Value, TableKey::Hash>;
+// Where tables begin in a block, in words. A list looks up hundreds in each call, and may add as
+// many, so this is one array with linear probing and not a map of nodes.
+class Offsets {
+ public:
+  static constexpr int64_t absent = -1;
+
+  int64_t find(const TableKey& key) const {
+    return entries_.empty() ? absent : entries_[place_of(key)].offset;
+  }
+
+  void add(const TableKey& key, int64_t offset) {
+    reserve(1);
+    entries_[place_of(key)] = {key, offset};
+    ++count_;
+  }
+
+  /// Makes room for `more` keys, such that half of the places stay empty.
+  void reserve(std::size_t more) {
+    if (2 * (count_ + more) <= entries_.size()) return;
+    const std::vector<Entry> old =
+        std::exchange(entries_, std::vector<Entry>(std::bit_ceil(2 * (count_ + more))));
+    for (const Entry& entry : old) {
+      if (entry.offset != absent) entries_[place_of(entry.key)] = entry;
+    }
+  }
+
+  void clear() {
+    std::ranges::fill(entries_, Entry{});
+    count_ = 0;
+  }
+
+ private:
+  struct Entry {
+    TableKey key{};
+    int64_t offset = absent;
+  };
+
+  // That of `key`, or the empty one where it would go.
+  std::size_t place_of(const TableKey& key) const {
+    constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
+    const std::uint64_t mixed = (key.form ^ std::rotl(key.region * golden, 32)) * golden;
+    std::size_t place = mixed >> (64 - std::countr_zero(entries_.size()));
+    while (entries_[place].offset != absent && entries_[place].key != key) {
+      place = (place + 1) & (entries_.size() - 1);
+    }
+    return place;
+  }
+
+  std::vector<Entry> entries_;
+  std::size_t count_ = 0;
+};
 
 // Tables one after the other in one block, so that a call on hundreds of sizes orders itself
 // against one Storage. A full arena is replaced whole, and lives on while work or a graph uses it.
 struct Arena {
   core::StoragePtr storage;
   int64_t used = 0;
-  ByTable<const int*> tables;
+  Offsets tables;
+
+  int* words() const { return storage ? reinterpret_cast<int*>(storage->data()) : nullptr; }
 };
 
-template <class Visit>
-void for_each_axis(std::span<Job> jobs, const Visit& visit) {
+// The tables that a launch lacks, laid out one after the other.
+struct Missing {
+  struct Wish {
+    Axis* axis;
+    int64_t offset;
+    bool is_first;  // for its table
+  };
+  std::vector<Wish> wishes;
+  Offsets tables;
+  int64_t words = 0;
+
+  void add(Axis& axis, const TableKey& key) {
+    const int64_t known = tables.find(key);
+    const bool is_first = known == Offsets::absent;
+    wishes.push_back({&axis, is_first ? words : known, is_first});
+    if (!is_first) return;
+    tables.add(key, words);
+    // Entries of two taps are read as one 16-byte word.
+    words += core::round_up(int64_t{axis.stride} * axis.table.out, 4);
+  }
+};
+
+// Binds what the arena has.
+Missing bind_known(const Arena& arena, std::span<Job> jobs) {
+  Missing missing;
+  const int* const words = arena.words();
+  const auto bind = [&](Axis& axis) {
+    const TableKey key = key_of(axis.table);
+    axis.stride = axis.table.stride();
+    if (const int64_t offset = arena.tables.find(key); offset != Offsets::absent) {
+      axis.words = words + offset;
+      return;
+    }
+    if (missing.wishes.empty()) {
+      missing.wishes.reserve(2 * jobs.size());
+      missing.tables.reserve(std::min<std::size_t>(2 * jobs.size(), 512));
+    }
+    missing.add(axis, key);
+  };
   for (Job& job : jobs) {
     if (job.sampler == Sampler::none) continue;
-    visit(job.x);
-    visit(job.y);
+    bind(job.x);
+    bind(job.y);
   }
+  return missing;
 }
 
-// Entries of two taps are read as one 16-byte word.
-int64_t room_for(const pixel::Table& table) { return core::round_up(table.words(), 4); }
-
-// Binds what the arena has, and returns the words that the other tables need.
-int64_t bind_known(const Arena& arena, std::span<Job> jobs) {
-  ByTable<int64_t> missing;
-  for_each_axis(jobs, [&](Axis& axis) {
-    const auto found = arena.tables.find(key_of(axis.table));
-    axis.stride = axis.table.stride();
-    axis.words = found == arena.tables.end() ? nullptr : found->second;
-    if (axis.words == nullptr) missing.emplace(key_of(axis.table), room_for(axis.table));
-  });
-  int64_t words = 0;
-  for (const auto& table : missing) words += table.second;
-  return words;
-}
-
-void build_missing(Arena& arena, std::span<Job> jobs, core::Work& work) {
+// Queues the building of the tables from `words` on, and binds them.
+void build(const Missing& missing, int* words, core::Work& work) {
   std::vector<Order> orders;
-  ByTable<const int*> added;  // join the arena once they are queued
-  for_each_axis(jobs, [&](Axis& axis) {
-    if (axis.words != nullptr) return;
-    int* next = reinterpret_cast<int*>(arena.storage->data()) + arena.used;
-    const auto [place, is_new] = added.emplace(key_of(axis.table), next);
-    axis.words = place->second;
-    if (!is_new) return;
-    orders.push_back({axis.table, next});
-    arena.used += room_for(axis.table);
-  });
+  orders.reserve(missing.wishes.size());
+  for (const auto& [axis, offset, is_first] : missing.wishes) {
+    axis->words = words + offset;
+    if (is_first) orders.push_back({axis->table, words + offset});
+  }
   const Order* list =
       orders.size() <= few_orders
           ? orders.data()
           : reinterpret_cast<const Order*>(send(std::as_bytes(std::span(orders)), work));
   launch_tables(list, static_cast<int>(orders.size()), work.queue().handle);
   cuda::check(cudaGetLastError(), "launch the building of resize tables");
-  arena.tables.merge(added);
 }
 
 }  // namespace
@@ -86,26 +154,31 @@ void bind_tables(std::span<Job> jobs, core::Work& work) {
   static auto* const arenas = new std::map<int, Arena>;
   const std::scoped_lock lock(mutex);
   Arena& shared = (*arenas)[work.device().index()];
-  int64_t words = bind_known(shared, jobs);
-  if (words == 0) {
+  Missing missing = bind_known(shared, jobs);
+  if (missing.words == 0) {
     work.use(shared.storage, core::Access::read);
     work.keep_for_graph(shared.storage);
     return;
   }
   // What a graph builds does not exist until it is replayed, so other calls cannot share it.
-  const bool fits = shared.storage && shared.used + words <= arena_words && !work.queue().capturing;
-  if (fits) {
+  const bool capturing = work.queue().capturing;
+  if (shared.storage && shared.used + missing.words <= arena_words && !capturing) {
     work.use(shared.storage, core::Access::read);
   } else {
-    words = bind_known(Arena{}, jobs);
-    if (words > arena_words || work.queue().capturing) {
-      Arena own{work.allocate(words * 4), 0, {}};
-      build_missing(own, jobs, work);
+    missing = bind_known(Arena{}, jobs);
+    if (missing.words > arena_words || capturing) {
+      build(missing, reinterpret_cast<int*>(work.allocate(missing.words * 4)->data()), work);
       return;
     }
-    shared = {work.allocate(arena_words * 4), 0, {}};
+    shared.storage = work.allocate(arena_words * 4);
+    shared.used = 0;
+    shared.tables.clear();
   }
-  build_missing(shared, jobs, work);
+  const int64_t first = std::exchange(shared.used, shared.used + missing.words);
+  build(missing, shared.words() + first, work);
+  for (const auto& [axis, offset, is_first] : missing.wishes) {
+    if (is_first) shared.tables.add(key_of(axis->table), first + offset);
+  }
   // Another thread may find the new tables before this call ends, so they get their fence now.
   shared.storage->note(std::make_shared<const core::Fence>(work.queue()), core::Access::write);
 }
