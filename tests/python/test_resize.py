@@ -211,3 +211,11 @@ def test_every_layout_gives_the_same_pixels(device, seed, count, width, height):
         result = px.resize(on(device, view(batch), layout), width=width, height=height)
         assert result.layout == layout
         same(result, view(expected))
+
+
+def test_tables_stay_right_when_their_cache_fills_up(device):
+    """Each width's table takes a tenth of a GPU's cache: they fit, replace it, and exceed it."""
+    rows = {width: noise(1, width, 1, seed=width) for width in range(2, 18)}
+    for widths in ([2, 3, 2, 4], [4, 5, 6, 5], [2, *range(7, 13)], [7, 3], range(2, 18), [3, 17]):
+        result = px.resize([on(device, rows[width]) for width in widths], width=100_000, height=1)
+        same(result, np.stack([oracles.opencv_resize(rows[width], 100_000, 1) for width in widths]))
