@@ -3,11 +3,13 @@
 
 #include "cpu/threads.hpp"
 
+#include <hwy/cache_control.h>
 #include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <cstdlib>
@@ -26,8 +28,8 @@ constexpr int max_threads = 1024;
 struct Loop {
   const std::function<void(std::int64_t)>& task;
   std::int64_t count;
-  int vacancies;    // how many more workers may join; under the pool's mutex
-  int workers = 0;  // how many are inside; likewise
+  int vacancies;                 // how many more workers may join; under the pool's mutex
+  std::atomic<int> workers = 0;  // how many are inside; changed under it
   std::atomic<std::int64_t> next = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr error = nullptr;
@@ -42,6 +44,21 @@ struct Loop {
   }
 };
 
+// Sleeping and waking take about as long as a small image does, so a thread first polls for a
+// moment. Takes the lock once it `is_done`, or when that moment is over.
+template <class IsDone>
+void poll(std::unique_lock<std::mutex>& lock, IsDone is_done) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (std::chrono::steady_clock::now() < end) {
+    if (is_done() && lock.try_lock()) {
+      if (is_done()) return;
+      lock.unlock();
+    }
+    hwy::Pause();
+  }
+  lock.lock();
+}
+
 class Pool {
  public:
   void run(Loop& loop) {
@@ -49,15 +66,25 @@ class Pool {
     std::unique_lock lock(mutex_);
     grow(helpers);
     loops_.push_back(&loop);
+    has_loops_ = true;
+    const int sleepers = loops_.size() == 1 ? helpers - polling_ : helpers;
     lock.unlock();
-    for (int i = 0; i < helpers; ++i) posted_.notify_one();
+    for (int i = 0; i < sleepers; ++i) posted_.notify_one();
     loop.drain();
     lock.lock();
-    std::erase(loops_, &loop);
-    left_.wait(lock, [&] { return loop.workers == 0; });
+    withdraw(loop);
+    lock.unlock();
+    const auto is_empty = [&] { return loop.workers == 0; };
+    poll(lock, is_empty);
+    left_.wait(lock, is_empty);
   }
 
  private:
+  void withdraw(Loop& loop) {
+    std::erase(loops_, &loop);
+    has_loops_ = !loops_.empty();
+  }
+
   void grow(int size) {
     if (size_ >= size) return;
     // Workers inherit this mask, which leaves signals to the program's own threads.
@@ -76,10 +103,16 @@ class Pool {
   [[noreturn]] void serve() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      posted_.wait(lock, [this] { return !loops_.empty(); });
+      const auto has_work = [this] { return has_loops_.load(); };
+      ++polling_;
+      lock.unlock();
+      poll(lock, has_work);
+      --polling_;
+      posted_.wait(lock, has_work);
       Loop& loop = *loops_.front();
       ++loop.workers;
-      if (--loop.vacancies == 0) loops_.erase(loops_.begin());
+      // Once it has no tasks left, joining it would only hold up its caller.
+      if (--loop.vacancies == 0 || loop.next >= loop.count) withdraw(loop);
       lock.unlock();
       loop.drain();
       lock.lock();
@@ -91,7 +124,9 @@ class Pool {
   std::condition_variable posted_;
   std::condition_variable left_;
   std::vector<Loop*> loops_;
+  std::atomic<bool> has_loops_ = false;
   int size_ = 0;
+  int polling_ = 0;  // workers that will see a new loop without being woken
 };
 
 std::atomic<Pool*> shared_pool = nullptr;
