@@ -6,6 +6,7 @@
 
 #include "core/cache.hpp"
 #include "core/strided.hpp"
+#include "fused/cpu/recent.hpp"
 
 namespace pixloom::fused::simd {
 namespace {
@@ -98,13 +99,15 @@ Paired make_paired(const Axis& axis, Span outputs, bool is_y) {
 std::shared_ptr<const Paired> paired(Axis axis, Span outputs, bool is_y) {
   using Key = std::tuple<TableKey, int, int, bool>;
   static auto* const cache = new core::Cache<Key, Paired>(16 << 20);
-  return cache->get({key_of(axis.table), outputs.begin, outputs.end, is_y}, [&] {
+  const auto make = [&] {
     const TableWords words = bind_host_table(axis);
     Paired table = make_paired(axis, outputs, is_y);
     const auto bytes = std::span(table.used).size_bytes() + std::span(table.pairs).size_bytes() +
                        std::span(table.weights).size_bytes() + std::span(table.tiles).size_bytes();
     return std::pair(std::move(table), static_cast<std::int64_t>(bytes));
-  });
+  };
+  const Key key{key_of(axis.table), outputs.begin, outputs.end, is_y};
+  return find_recent(axis.table, key, [&] { return cache->get(key, make); });
 }
 
 // The axis with a table that leaves `length` inputs as they are.

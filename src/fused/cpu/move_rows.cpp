@@ -2,7 +2,7 @@
 #include <array>
 
 #include "cpu/targets.hpp"
-#include "fused/cpu/rows.hpp"
+#include "fused/cpu/move_pixels.hpp"
 
 // Highway compiles the rest of this file once for each target.
 #undef HWY_TARGET_INCLUDE
@@ -85,6 +85,25 @@ void reverse(const std::uint8_t* from, int size, size_t count, Row to) {
   }
 }
 
+// Wider vectors would spend on joining and parting their blocks what they save.
+void shuffle_pixels(const PixelMove& move, const std::uint8_t* from, size_t count, Row to) {
+  const hn::Full128<std::uint8_t> d;
+  const auto order = hn::Load(d, move.order);
+  const auto opaque = hn::VecFromMask(d, hn::Eq(order, hn::Set(d, 0xff)));
+  const auto shuffle = [&](const std::uint8_t* window, Row target) HWY_ATTR {
+    hn::StoreU(hn::Or(hn::TableLookupBytesOr0(hn::LoadU(d, window), order), opaque), d, target);
+  };
+  const std::ptrdiff_t pixels = move.pixels;
+  const std::ptrdiff_t last = static_cast<std::ptrdiff_t>(count) - pixels;
+  const std::ptrdiff_t from_step = move.mirrors ? -move.from_pixel : move.from_pixel;
+  const std::ptrdiff_t to_step = move.to_pixel;
+  if (move.mirrors) from -= last * from_step;
+  HWY_UNROLL(4)
+  for (std::ptrdiff_t i = 0, turns = last / pixels; i <= turns; ++i)
+    shuffle(from + i * pixels * from_step, to + i * pixels * to_step);
+  shuffle(from + last * from_step, to + last * to_step);
+}
+
 void stream(const std::uint8_t* from, size_t bytes, std::uint8_t* to, Fetcher& shared) {
   // Only whole cache lines: a partial one would be written to memory piecemeal.
   const size_t head = std::min(-reinterpret_cast<std::uintptr_t>(to) % 64, bytes);
@@ -107,6 +126,7 @@ constexpr MoveKernels kernels{split, merge, reverse, stream, finish_streams};
 
 #else
 constexpr MoveKernels kernels{};  // never selected
+void shuffle_pixels(const PixelMove&, const std::uint8_t*, std::size_t, Row) {}
 #endif
 
 const MoveKernels& all_kernels() { return kernels; }
@@ -119,5 +139,10 @@ HWY_AFTER_NAMESPACE();
 namespace pixloom::fused::simd {
 HWY_EXPORT(all_kernels);
 const MoveKernels& move_kernels() { return PIXLOOM_DISPATCH(all_kernels)(); }
+
+HWY_EXPORT(shuffle_pixels);
+void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t count, Row to) {
+  PIXLOOM_DISPATCH(shuffle_pixels)(move, from, count, to);
+}
 }  // namespace pixloom::fused::simd
 #endif

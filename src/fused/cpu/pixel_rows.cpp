@@ -115,11 +115,31 @@ HWY_INLINE void store(DType dtype, VF value, Row row, size_t i) {
   }
 }
 
+// Resizes of bytes by area and of 16 bits do little else to each element, so those get own loops.
+
 void widen(const std::uint8_t* from, DType dtype, size_t count, float* to) {
-  for (size_t i = 0; i < count; i += lanes) hn::StoreU(load(dtype, from, i), df, to + i);
+  const auto loop = [&](auto type) HWY_ATTR {
+    for (size_t i = 0; i < count; i += lanes) hn::StoreU(load(type, from, i), df, to + i);
+  };
+  if (dtype == DType::uint8) return loop(std::integral_constant<DType, DType::uint8>{});
+  if (dtype == DType::uint16) return loop(std::integral_constant<DType, DType::uint16>{});
+  loop(dtype);
+}
+
+template <class T>
+void narrow_unsigned(const float* from, size_t count, T* to) {
+  const VF top = hn::Set(df, hwy::LimitsMax<T>());
+  const VF rounder = hn::Set(df, 0x1p23F);  // a sum with it has the nearest integer in its low bits
+  for (size_t i = 0; i < count; i += lanes) {
+    const VF x = hn::LoadU(df, from + i);
+    const VF sum = hn::Add(hn::Min(hn::IfThenElseZero(hn::Gt(x, hn::Zero(df)), x), top), rounder);
+    store_narrow(hn::BitCast(di, hn::Xor(sum, rounder)), to + i);
+  }
 }
 
 void narrow(const float* from, DType dtype, size_t count, Row to) {
+  if (dtype == DType::uint8) return narrow_unsigned(from, count, to);
+  if (dtype == DType::uint16) return narrow_unsigned(from, count, as<std::uint16_t>(to));
   for (size_t i = 0; i < count; i += lanes) store(dtype, hn::LoadU(df, from + i), to, i);
 }
 

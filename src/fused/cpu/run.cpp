@@ -5,6 +5,7 @@
 
 #include "cpu/targets.hpp"
 #include "cpu/threads.hpp"
+#include "fused/cpu/recent.hpp"
 #include "fused/cpu/strip.hpp"
 #include "fused/evaluate.hpp"
 #include "fused/launch.hpp"
@@ -37,10 +38,18 @@ Pass pass_of(Pass pass, int image) {
   return pass;
 }
 
+TableWords bind(Axis& axis) {
+  TableWords words =
+      simd::find_recent(axis.table, key_of(axis.table), [&] { return bind_host_table(axis); });
+  axis.stride = axis.table.stride();
+  axis.words = words->data();
+  return words;
+}
+
 void run_rows(const Pass& pass, Job& job, Span rows, bool streams) {
   const bool has_tables = pass.resizes;
-  const TableWords x_words = has_tables ? bind_host_table(job.x) : nullptr;
-  const TableWords y_words = has_tables ? bind_host_table(job.y) : nullptr;
+  const TableWords x_words = has_tables ? bind(job.x) : nullptr;
+  const TableWords y_words = has_tables ? bind(job.y) : nullptr;
   if (!cpu::use_reference() && simd::can_run(pass, job)) {
     simd::run_strip(pass, job, rows, streams);
     return;

@@ -174,6 +174,46 @@ class PickedRows {
   int held_ = -1;
 };
 
+// Whether each output is the mean of 2x2 ready bytes, which needs no weights and no ring.
+bool only_halves(const Pass& pass, const Job& job) {
+  const auto halves = [](const pixel::Table& table) {
+    return table.kernel == pixel::Kernel::linear && table.in == 2 * table.out &&
+           !table.has_region();
+  };
+  const int period = ready_period(pass, job);
+  return job.sampler == Sampler::linear && halves(job.x.table) && halves(job.y.table) &&
+         period != 0 && period != 2;
+}
+
+class HalvedRows {
+ public:
+  HalvedRows(const Pass& pass, const Job& job, Span columns, Scratch& scratch)
+      : source_(pass, job, {2 * columns.begin, 2 * columns.end}, 0, scratch,
+                ready_period(pass, job)),
+        planes_(pass.sample_channels / period()),
+        count_(static_cast<size_t>(columns.size()) * period()),
+        spare_(scratch.planes(planes_, 2 * count_)),
+        result_(scratch.planes(planes_, count_)) {}
+
+  int period() const { return source_.period(); }
+
+  Planes get(int y) {
+    const Planes top = source_.get(2 * y);
+    const Planes bottom = source_.get_ready(2 * y + 1, spare_);
+    for (int c = 0; c < planes_; ++c)
+      filters_.halve(top[c], bottom[c], period(), count_, result_[c]);
+    return result_;
+  }
+
+ private:
+  const FilterKernels& filters_ = filter_kernels();
+  SourceRows source_;
+  int planes_;
+  size_t count_;  // elements in each
+  Planes spare_;
+  Planes result_;
+};
+
 // The target's rows of one task.
 struct Strip {
   const Pass& pass;
@@ -263,6 +303,9 @@ void run_strip(const Pass& pass, const Job& job, Span rows, bool streams) {
     strip.copy(WarpedRows(pass, job, columns, rows, scratch));
   } else if (job.sampler == Sampler::antialias || job.sampler == Sampler::antialias_tall) {
     strip.copy(AntialiasedRows(pass, job, columns, strip.outputs(), scratch));
+  } else if (only_halves(pass, job)) {
+    HalvedRows halved(pass, job, columns, scratch);
+    strip.copy(halved, halved.period());
   } else if (picks_pixels(pass, job)) {
     PickedRows picked(pass, job, columns, scratch);
     strip.copy(picked, picked.period());

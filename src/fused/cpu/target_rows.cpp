@@ -6,6 +6,33 @@ namespace pixloom::fused::simd {
 
 using Form = pixel::Shortcut::Form;
 
+namespace {
+
+// For rows of interleaved pixels that fill those of an interleaved target, if they only move.
+std::optional<PixelMove> pixel_move_of(const Pass& pass, const Job& job, int period) {
+  const bool selects = pass.shortcut.form == Form::bytes && !pass.shortcut.grays;
+  const int size = size_of(pass.target_type);
+  PixelMove move{.from_pixel = period * size,
+                 .to_pixel = pass.target_channels * size,
+                 .mirrors = job.x.place.step < 0};
+  move.pixels = 16 / std::max(move.from_pixel, move.to_pixel);
+  if ((pass.after.count > 0 && !selects) ||
+      placed(job.x).size() < std::max(job.x.size, move.pixels))
+    return std::nullopt;
+  std::uint8_t* order = move.order;
+  for (int x = 0; x < move.pixels; ++x) {
+    const int first = (move.mirrors ? move.pixels - 1 - x : x) * move.from_pixel;
+    for (int c = 0; c < pass.target_channels; ++c) {
+      const int from = selects ? pass.shortcut.from[c] : c;
+      for (int byte = 0; byte < size; ++byte)
+        *order++ = from == pixel::Op::opaque ? 0xff : first + from * size + byte;
+    }
+  }
+  return move;
+}
+
+}  // namespace
+
 bool keeps_pixels(const Pass& pass, const Job& job) {
   const int size = size_of(pass.target_type);
   return job.x.place.step > 0 && job.target.channel == size &&
@@ -51,6 +78,7 @@ TargetRows::TargetRows(const Pass& pass, const Job& job, bool streams, int perio
   if (channels > 1 && job.target.channel == size_ &&
       job.target.column == std::int64_t{channels} * size_) {
     merged_ = scratch.row(line_bytes * channels);
+    if (period > 1) pixel_move_ = pixel_move_of(pass, job, period);
   }
 }
 
@@ -86,6 +114,12 @@ Planes TargetRows::finish(int y, const Planes& sampled) {
 }
 
 void TargetRows::put(int y, Planes sampled, std::span<const Upcoming> upcoming) {
+  if (pixel_move_) {
+    move_pixels(*pixel_move_, sampled[0], width_, merged_);
+    const std::size_t bytes = width_ * pixel_move_->to_pixel;
+    Fetcher fetcher(upcoming, bytes / stream_turn + 1);
+    return store_bytes(merged_, bytes, job_.target.at(0, y), fetcher);
+  }
   if (parted_[0] != nullptr) {
     move_.split(sampled[0], size_of(pass_.sample_type), period_, placed_.size(), parted_);
     sampled = parted_;
@@ -105,26 +139,28 @@ void TargetRows::put(int y, Planes sampled, std::span<const Upcoming> upcoming) 
 
 void TargetRows::fill(int y) { store(y, filled_, {}); }
 
+void TargetRows::store_bytes(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to,
+                             Fetcher& fetcher) const {
+  if (streams_) {
+    move_.stream(from, bytes, to, fetcher);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
 void TargetRows::store(int y, const Planes& rows, std::span<const Upcoming> upcoming) const {
   const Target& target = job_.target;
   const std::size_t bytes = width_ * size_;
   Fetcher fetcher(upcoming, bytes * rows_ / stream_turn + 1);
-  const auto store_bytes = [&](const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
-    if (streams_) {
-      move_.stream(from, count, to, fetcher);
-    } else {
-      std::memcpy(to, from, count);
-    }
-  };
   if (merged_ != nullptr) {
     move_.merge(rows, size_, rows_, width_, merged_);
-    store_bytes(merged_, bytes * rows_, target.at(0, y));
+    store_bytes(merged_, bytes * rows_, target.at(0, y), fetcher);
     return;
   }
   for (int c = 0; c < rows_; ++c) {
     std::uint8_t* to = target.at(0, y) + c * target.channel;
     if (target.column == std::int64_t{kept_} * size_) {
-      store_bytes(rows[c], bytes, to);
+      store_bytes(rows[c], bytes, to, fetcher);
     } else {
       copy_elements(rows[c], size_, to, target.column, size_, width_);
     }

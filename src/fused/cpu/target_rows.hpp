@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "fused/cpu/move_pixels.hpp"
 #include "fused/cpu/row_program.hpp"
 
 namespace pixloom::fused::simd {
@@ -26,6 +27,8 @@ class TargetRows {
 
  private:
   Planes finish(int y, const Planes& sampled);
+  void store_bytes(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to,
+                   Fetcher& fetcher) const;
   void store(int y, const Planes& rows, std::span<const Upcoming> upcoming) const;
 
   const Pass& pass_;
@@ -52,6 +55,8 @@ class TargetRows {
   Planes filled_{};
   /// Set if the target's channels interleave.
   Row merged_ = nullptr;
+  /// Set if that row can be made without parting the channels.
+  std::optional<PixelMove> pixel_move_;
 };
 
 }  // namespace pixloom::fused::simd
