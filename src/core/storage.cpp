@@ -232,6 +232,10 @@ Work::~Work() {
 }
 
 void Work::use(const StoragePtr& storage, Access access) {
+  // A repeated use is skipped, but another stream may have added to a shared block in between.
+  if (!used_.empty() && used_.back() == std::pair(storage.get(), access)) {
+    storage->hold(queue_, access);
+  }
   use(*kept_.emplace_back(storage), access);
 }
 

@@ -22,7 +22,7 @@ constexpr int64_t least_overlapped_bytes = 16 << 10;
 // allocate, order and free a new one would cost the host more than the upload itself.
 constexpr int64_t slot_bytes = 512 << 10;
 
-// The stream on which uploads for another travel, beside the work that one has queued.
+// The stream on which uploads and tables for another are made, beside the work that one has queued.
 struct Lane {
   std::uint64_t serves;
   Stream stream;
@@ -165,6 +165,8 @@ void copy_down(const CopyPlan& plan, core::Work& work) {
 }
 
 }  // namespace
+
+Stream lane_beside(const core::Queue& queue) { return lane_for(queue).stream; }
 
 const std::byte* upload(int64_t bytes, const core::Gpu::Fill& fill, core::Work& work) {
   if (bytes < least_overlapped_bytes || work.queue().capturing) {

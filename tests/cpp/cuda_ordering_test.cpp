@@ -238,5 +238,27 @@ TEST_F(CudaOrdering, SmallUploadsThatRunAheadDoNotOverwriteEachOther) {
   for (int i = 0; i < calls; ++i) EXPECT_TRUE(same(out[i], flip(frame(i), both))) << "call " << i;
 }
 
+TEST_F(CudaOrdering, TablesThatAreBuiltAheadAreWaitedFor) {
+  // The passes are large, so their tables are built beside stream `a`. Stream `b` finds them
+  // cached.
+  const Tensor frames = noise({5, 1080, 1920, 3});
+  const Tensor there = frames.to(Device::cuda());
+  const auto steps = [](int i) {
+    return Pipeline{}.resize(
+        {.width = 41 + i, .height = 23 + i, .filter = Filter::cubic, .like = Like::pillow});
+  };
+  steps(0)(there).synchronize();
+  const OwnStream a = own_stream();
+  const OwnStream b = own_stream();
+  std::vector<std::array<Tensor, 2>> results;
+  for (int i = 1; i <= 8; ++i) {
+    results.push_back({steps(i)(there, {.stream = a.get()}), steps(i)(there, {.stream = b.get()})});
+  }
+  for (int i = 1; i <= 8; ++i) {
+    const Tensor expected = steps(i)(frames);
+    for (const Tensor& result : results[i - 1]) EXPECT_TRUE(same(result, expected)) << "call " << i;
+  }
+}
+
 }  // namespace
 }  // namespace pixloom::test

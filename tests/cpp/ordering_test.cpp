@@ -4,6 +4,7 @@
 #include <cstring>
 #include <thread>
 
+#include "core/storage.hpp"
 #include "support/lazy_gpu.hpp"
 
 namespace pixloom::test {
@@ -61,6 +62,24 @@ TEST(Ordering, AReadWaitsForAWriteOnAnotherStream) {
   expect_only_with_order(Fault::streams_do_not_wait, [](Scene& s) -> bool {
     const Tensor first = flip(s.image, both, {.stream = s.a});
     return same(flip(first, both, {.stream = s.b}), picture());
+  });
+}
+
+TEST(Ordering, ASharedBlockIsWaitedForAtEachUse) {
+  expect_only_with_order(Fault::streams_do_not_wait, [](Scene& s) -> bool {
+    const core::StoragePtr& block = s.image.internal().storage;
+    core::Work work(Device::cuda(), s.a);
+    work.use(block, core::Access::read);
+    bool is_written = false;
+    s.gpu.enqueue(s.b, [&] { is_written = true; });
+    s.image.record(s.b);
+    work.use(block, core::Access::read);
+    bool saw_it = false;
+    s.gpu.enqueue(s.a, [&] { saw_it = is_written; });
+    work.finish();
+    s.a.synchronize();
+    s.b.synchronize();
+    return saw_it;
   });
 }
 

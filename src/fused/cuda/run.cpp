@@ -155,7 +155,7 @@ const Job* make_box_jobs(const Launch& launch, const Boxes& boxes, const gpu::Ba
 
 void run_on_cuda(const Launch& launch, core::Work& work) {
   const cuda::Scope scope(work.device());
-  if (launch.pass.resizes && !launch.boxes) gpu::bind_tables(launch.jobs, work);
+  if (launch.pass.resizes && !launch.boxes) gpu::bind_tables(launch, work);
   gpu::Batch batch{.job = launch.jobs[0],
                    .source_step = launch.source_step,
                    .target_step = launch.target_step,

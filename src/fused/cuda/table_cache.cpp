@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cuda/runtime.hpp"
+#include "cuda/transfer.hpp"
 #include "fused/cuda/kernels.hpp"
 #include "fused/tables.hpp"
 
@@ -140,6 +141,25 @@ void build(const Missing& missing, int* words, core::Work& work) {
   cuda::check(cudaGetLastError(), "launch the building of resize tables");
 }
 
+// Adds the tables to an arena that has room for them, and that `work` has declared.
+void append(const Missing& missing, Arena& arena, core::Work& work) {
+  const int64_t first = std::exchange(arena.used, arena.used + missing.words);
+  build(missing, arena.words() + first, work);
+  for (const auto& [axis, offset, is_first] : missing.wishes) {
+    if (is_first) arena.tables.add(key_of(axis->table), first + offset);
+  }
+}
+
+// Tables take a few blocks for 5 to 30 microseconds, with the rest of the GPU idle. So those of a
+// large pass are built on another stream, while the call before still runs. A small pass waits for
+// the host and not for the GPU, and would only pay for the ordering.
+bool is_large(const Launch& launch) {
+  constexpr double least_pixels = 8 << 20;
+  const auto extent = [](const Axis& axis) -> double { return std::max(axis.table.in, axis.size); };
+  const Job& job = launch.jobs[0];
+  return static_cast<double>(launch.images()) * extent(job.x) * extent(job.y) >= least_pixels;
+}
+
 }  // namespace
 
 const std::byte* send(std::span<const std::byte> items, core::Work& work) {
@@ -149,12 +169,12 @@ const std::byte* send(std::span<const std::byte> items, core::Work& work) {
   return core::gpu(work.device()).upload(std::ssize(items), fill, work);
 }
 
-void bind_tables(std::span<Job> jobs, core::Work& work) {
+void bind_tables(const Launch& launch, core::Work& work) {
   static std::mutex mutex;
   static auto* const arenas = new std::map<int, Arena>;
   const std::scoped_lock lock(mutex);
   Arena& shared = (*arenas)[work.device().index()];
-  Missing missing = bind_known(shared, jobs);
+  Missing missing = bind_known(shared, launch.jobs);
   if (missing.words == 0) {
     work.use(shared.storage, core::Access::read);
     work.keep_for_graph(shared.storage);
@@ -162,10 +182,20 @@ void bind_tables(std::span<Job> jobs, core::Work& work) {
   }
   // What a graph builds does not exist until it is replayed, so other calls cannot share it.
   const bool capturing = work.queue().capturing;
-  if (shared.storage && shared.used + missing.words <= arena_words && !capturing) {
+  const bool fits = shared.storage && shared.used + missing.words <= arena_words && !capturing;
+  if (fits && is_large(launch)) {
+    const Stream lane = cuda::lane_beside(work.queue());
+    core::Work ahead(work.device(), lane);
+    ahead.use(shared.storage, core::Access::read);
+    append(missing, shared, ahead);
+    shared.storage->note(ahead.finish(), core::Access::write);
+    work.use(shared.storage, core::Access::read);
+    return;
+  }
+  if (fits) {
     work.use(shared.storage, core::Access::read);
   } else {
-    missing = bind_known(Arena{}, jobs);
+    missing = bind_known(Arena{}, launch.jobs);
     if (missing.words > arena_words || capturing) {
       build(missing, reinterpret_cast<int*>(work.allocate(missing.words * 4)->data()), work);
       return;
@@ -174,11 +204,7 @@ void bind_tables(std::span<Job> jobs, core::Work& work) {
     shared.used = 0;
     shared.tables.clear();
   }
-  const int64_t first = std::exchange(shared.used, shared.used + missing.words);
-  build(missing, shared.words() + first, work);
-  for (const auto& [axis, offset, is_first] : missing.wishes) {
-    if (is_first) shared.tables.add(key_of(axis->table), first + offset);
-  }
+  append(missing, shared, work);
   // Another thread may find the new tables before this call ends, so they get their fence now.
   shared.storage->note(std::make_shared<const core::Fence>(work.queue()), core::Access::write);
 }
