@@ -8,7 +8,7 @@ target_sources(pixloom_objects PRIVATE launch.cpp shortcut.cpp tables.cpp upload
 if(PIXLOOM_WITH_CUDA)
   target_sources(pixloom_objects PRIVATE cuda/run.cpp cuda/table_cache.cpp
                  cuda/antialias.cu cuda/bands.cu cuda/general.cu cuda/pixels.cu cuda/tables.cu
-                 cuda/taps.cu cuda/two_tap.cu cuda/values.cu cuda/warp.cu cuda/warp_values.cu)
+                 cuda/taps.cu cuda/gather.cu cuda/slide.cu cuda/values.cu cuda/warp.cu cuda/warp_values.cu)
 else()
   target_sources(pixloom_objects PRIVATE cuda/absent.cpp)
 endif()

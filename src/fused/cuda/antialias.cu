@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(32, resident(Short ? 24 : 16))
   const Job& job = tile.job;
   const Writer writer(pass, batch, tile);
   writer.fill_rest(tile);
-  const Walk walk(job, writer);
+  const Walk walk(job, writer.begin, writer.end);
   if (walk.count <= 0) return;
   const int down = Short ? 2 : room.down;
   const int ring_mask = Short ? 3 : room.ring - 1;

@@ -74,23 +74,6 @@ struct Sums {
   __device__ __forceinline__ int operator[](int i) const { return totals[i] >> 22; }
 };
 
-// Inputs `low` to `high`, both included.
-struct Reach {
-  int low;
-  int high;
-
-  // Joins those of the lanes that differ in the bits `from` to `to`.
-  __device__ __forceinline__ Reach across_lanes(int from, int to) const {
-    Reach all = *this;
-#pragma unroll
-    for (int apart = from; apart <= to; apart *= 2) {
-      all.low = min(all.low, __shfl_xor_sync(whole_warp, all.low, apart));
-      all.high = max(all.high, __shfl_xor_sync(whole_warp, all.high, apart));
-    }
-    return all;
-  }
-};
-
 // The part of one plane, or of interleaved pixels, that a block reads. Rows count from its top.
 struct Patch {
   const std::uint8_t* left;
@@ -225,7 +208,7 @@ __global__ void __launch_bounds__(32 * warps, resident(5, 32 * warps))
   const Job& job = tile.job;
   const Writer writer(pass, batch, tile);
   if (warp == 0) writer.fill_rest(tile);
-  const Walk walk(job, writer);
+  const Walk walk(job, writer.begin, writer.end);
   if (walk.count <= 0) return;
   auto* const between = reinterpret_cast<unsigned*>(shared);
   uint4* const lines = shared + room.between_bytes / 16;
@@ -309,16 +292,6 @@ __global__ void __launch_bounds__(32 * warps, resident(5, 32 * warps))
     }
     __syncwarp();
   }
-}
-
-int knob(const char* name, int usual) {  // SCRATCH
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : usual;
-}
-
-// No `outputs` in a row have more inputs than this.
-int inputs_of(int outputs, double ratio, int taps) {
-  return static_cast<int>(std::ceil((outputs - 1) * ratio)) + taps + 2;
 }
 
 Room room_for(int height, int side_by_side, int channels, const Survey& survey) {

@@ -51,13 +51,16 @@ struct Survey {
   bool interleaved = true;
   /// The bytes from pixel to pixel if all planes of all sources agree, else 0.
   std::int64_t column = 0;
-  /// Whether each source is NV12 or NV21, and each even column of its target starts a pair.
+  /// Whether each source is NV12 or NV21; and whether each even column of its target starts a pair.
+  bool semi_planar = true;
   bool pairs_chroma = true;
   /// Whether all targets have rows without gaps, in one of the two ways.
   bool interleaved_target = true;
   bool planar_target = true;
   /// Whether some target shows the fill.
   bool fills = false;
+  /// Whether some job may weigh its colours by their alpha.
+  bool premultiplies = false;
   /// Whether some view runs from right to left.
   bool mirrors = false;
   /// The fewest source columns that a job may read.
@@ -67,9 +70,11 @@ struct Survey {
   /// The rows that a warp should take: a multiple of 4, up to `most`. A multiprocessor runs
   /// `resident` warps at a time, and starting one costs as much as `overhead` rows. Many rows share
   /// that cost, but a last wave that is nearly empty takes as long as a full one.
-  int rows_per_warp(std::int64_t images, int most, int resident, int overhead) const {
+  int rows_per_warp(std::int64_t images, int most, int resident, int overhead,
+                    int columns = 32) const {
     const auto cost = [&](int rows) {
-      const std::int64_t warps = images * core::ceil_div(width, 32) * core::ceil_div(height, rows);
+      const std::int64_t warps =
+          images * core::ceil_div(width, columns) * core::ceil_div(height, rows);
       return core::ceil_div(warps, std::int64_t{multiprocessors} * resident) * (rows + overhead);
     };
     int best = 4;
@@ -93,8 +98,10 @@ bool launch_pixels(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
 
 /// Up to two taps on each axis of a 16-bit or float source.
 bool launch_values(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
-/// `Sampler::none` and `Sampler::linear`.
-void launch_two_tap(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+/// Up to four taps on each axis, of inputs that lie close together.
+bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+/// `Sampler::none`, `Sampler::linear`, and `Sampler::polynomial` with up to four taps.
+bool launch_gather(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::antialias` on planes or on interleaved RGB, shrinking up to about 8 times.
 bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::antialias` on interleaved pixels.

@@ -1,10 +1,43 @@
 #pragma once
 
+#include <cmath>
+#include <cstdlib>
+
 #include "fused/cuda/writer.cuh"
 
 // Taps in groups of four, called quads, for the kernels that walk down the source.
 
 namespace pixloom::fused::gpu {
+
+inline int knob(const char* name, int usual) {  // SCRATCH
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::atoi(text) : usual;
+}
+
+/// No `outputs` in a row have more inputs than this.
+inline int inputs_of(int outputs, double ratio, int taps) {
+  return static_cast<int>(std::ceil((outputs - 1) * ratio)) + taps + 2;
+}
+
+/// Inputs `low` to `high`, both included.
+struct Reach {
+  int low;
+  int high;
+
+  __device__ __forceinline__ Reach with(const Reach& other) const {
+    return {min(low, other.low), max(high, other.high)};
+  }
+  /// Joins those of the lanes that differ in the bits `from` to `to`.
+  __device__ __forceinline__ Reach across_lanes(int from, int to) const {
+    Reach all = *this;
+#pragma unroll
+    for (int apart = from; apart <= to; apart *= 2) {
+      all = all.with({__shfl_xor_sync(whole_warp, all.low, apart),
+                      __shfl_xor_sync(whole_warp, all.high, apart)});
+    }
+    return all;
+  }
+};
 
 /// One entry of a table.
 class Entry {
@@ -19,6 +52,13 @@ class Entry {
       return tap < count ? __ldg(weights_ + tap) : 0;
     };
     return {weight(0), weight(1), weight(2), weight(3)};
+  }
+
+  /// Its source columns.
+  __device__ __forceinline__ Reach reach(const Window& view) const {
+    const int one = view.inner(first);
+    const int other = view.inner(first + count - 1);
+    return {min(one, other), max(one, other)};
   }
 
   /// The source column at which `quads` of them hold the taps. Near the right edge they start
@@ -76,6 +116,26 @@ __device__ __forceinline__ void separate(unsigned (&w)[C]) {
   }
 }
 
+/// `pixel::premultiply` of a pixel's three colours by its fourth byte.
+__device__ __forceinline__ unsigned premultiply(unsigned pixel) {
+  const auto weigh = [&](unsigned two) {
+    const unsigned products = two * (pixel >> 24) + 0x800080;
+    return products + __byte_perm(products, 0, 0x4341);
+  };
+  return __byte_perm(weigh(pixel & 0xff00ff), weigh(__byte_perm(pixel, 0xff00, 0x4541)), 0x7351);
+}
+
+/// `pixel::unpremultiply` of them. The half keeps a quotient's error from reaching a whole number.
+__device__ __forceinline__ unsigned unpremultiply(unsigned pixel) {
+  const float inverse = __fdividef(1, float_of_byte(pixel, 3));
+  const auto color = [&](int c) {
+    const float scaled = fmaf(float_of_byte(pixel, c), 255, 0.5F);
+    return __float_as_int(__fmaf_rd(scaled, inverse, 0x1p23F)) - 0x4b000000;
+  };
+  return pixel >> 24 == 0 ? pixel
+                          : pack_clamped(color(0), color(1), pack_clamped(color(2), pixel >> 24));
+}
+
 /// The source rows of a view. Quads may reach past its ends, where they get the nearest row.
 class Rows {
  public:
@@ -90,10 +150,10 @@ class Rows {
 
 /// A tile's rows in the order of the source, which under a flip is from the bottom up.
 struct Walk {
-  __device__ __forceinline__ Walk(const Job& job, const Writer& writer)
-      : count(writer.end - writer.begin),
+  __device__ __forceinline__ Walk(const Job& job, int begin, int end)
+      : count(end - begin),
         step(job.y.place.step),
-        first_y(step > 0 ? writer.begin : writer.end - 1),
+        first_y(step > 0 ? begin : end - 1),
         first_output(job.y.place.inner(first_y)) {}
 
   /// Writes `sample(i)` for each row `i` of the walk, in order. The last may be asked for again.

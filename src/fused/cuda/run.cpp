@@ -31,14 +31,11 @@ bool is_aligned(DType dtype, const void* data, int64_t strides) {
 bool suits_tuned_kernels(const Launch& launch, const Job& job) {
   const Pass& pass = launch.pass;
   const Target& target = job.target;
-  const bool may_premultiply = launch.boxes && pass.like == Like::pillow &&
-                               !is_nearest(pass.filter) && pass.sample_channels % 2 == 0;
   const auto readable = [&](const Plane& plane) {
     return is_narrow(plane.row) &&
            is_aligned(pass.source_type, plane.data, plane.row | plane.column | launch.source_step);
   };
-  return pass.before.count == 0 && !pass.keeps_yuv && !job.premultiplies && !may_premultiply &&
-         is_narrow(target.row) &&
+  return pass.before.count == 0 && !pass.keeps_yuv &&  is_narrow(target.row) &&
          is_aligned(pass.target_type, target.data,
                     target.row | target.column | target.channel | launch.target_step) &&
          std::ranges::all_of(job.source.planes, readable);
@@ -59,10 +56,11 @@ bool launch_tuned(const Pass& pass, gpu::Batch& batch, const gpu::Survey& survey
            gpu::launch_warp_values(pass, batch, survey, stream);
   }
   if (pass.source_type != DType::uint8) return gpu::launch_values(pass, batch, survey, stream);
-  if (batch.sampler == Sampler::none || batch.sampler == Sampler::linear) {
-    gpu::launch_two_tap(pass, batch, survey, stream);
+  if (gpu::launch_slide(pass, batch, survey, stream) ||
+      gpu::launch_gather(pass, batch, survey, stream)) {
     return true;
   }
+  if (survey.premultiplies) return false;
   return gpu::launch_bands(pass, batch, survey, stream) ||
          gpu::launch_antialias(pass, batch, survey, stream) ||
          gpu::launch_taps(pass, batch, survey, stream);
@@ -70,22 +68,18 @@ bool launch_tuned(const Pass& pass, gpu::Batch& batch, const gpu::Survey& survey
 
 // What only `launch_pixels` asks.
 void survey_rows(const Pass& pass, const Job& job, gpu::Survey& survey) {
-  const int size = size_of(pass.target_type);
-  const Target& target = job.target;
-  survey.interleaved_target = survey.interleaved_target &&
-                              target.column == size * pass.target_channels &&
-                              (target.channel == size || pass.target_channels == 1);
-  survey.planar_target = survey.planar_target && target.column == size;
   for (const Axis* axis : {&job.x, &job.y}) {
     survey.fills = survey.fills || !axis->place.holds(0) || !axis->place.holds(axis->size - 1);
   }
-  const Plane* planes = job.source.planes;
   const int starts_odd = job.x.place.step == job.x.view.step ? 0 : 1;
-  survey.pairs_chroma = survey.pairs_chroma && pass.is_yuv && pass.source_type == DType::uint8 &&
-                        pass.chroma_shift == 1 && planes[0].column == 1 && planes[1].column == 2 &&
-                        planes[2].column == 2 && planes[1].row == planes[2].row &&
-                        std::abs(planes[1].data - planes[2].data) == 1 &&
+  survey.pairs_chroma = survey.pairs_chroma && survey.semi_planar && pass.chroma_shift == 1 &&
                         (job.x.view.inner(job.x.place.inner(0)) & 1) == starts_odd;
+}
+
+bool is_semi_planar(const Pass& pass, const Plane* planes) {
+  return pass.is_yuv && pass.source_type == DType::uint8 && planes[0].column == 1 &&
+         planes[1].column == 2 && planes[2].column == 2 && planes[1].row == planes[2].row &&
+         std::abs(planes[1].data - planes[2].data) == 1;
 }
 
 // One table for each channel, and for each image if an operation differs between them.
@@ -104,6 +98,8 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
   const Pass& pass = launch.pass;
   gpu::Survey survey{.multiprocessors = cuda::multiprocessors(queue.device)};
   survey.column = launch.jobs[0].source.planes[0].column;
+  survey.premultiplies = launch.boxes && pass.like == Like::pillow && !is_nearest(pass.filter) &&
+                         pass.sample_channels % 2 == 0;
   bool tuned = true;
   for (const Job& job : launch.jobs) {
     if (job.sampler != batch.sampler && !launch.boxes) continue;
@@ -121,6 +117,13 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
         survey.skips_rows || job.y.table.in > int64_t{taps(job.y)} * job.y.table.out;
     survey.interleaved = survey.interleaved && !pass.is_yuv &&
                          job.source.is_interleaved(pass.source_channels, size_of(pass.source_type));
+    survey.semi_planar = survey.semi_planar && is_semi_planar(pass, job.source.planes);
+    const int size = size_of(pass.target_type);
+    survey.planar_target = survey.planar_target && job.target.column == size;
+    survey.interleaved_target = survey.interleaved_target &&
+                                job.target.column == size * pass.target_channels &&
+                                (job.target.channel == size || pass.target_channels == 1);
+    survey.premultiplies = survey.premultiplies || job.premultiplies;
     if (batch.sampler == Sampler::none) survey_rows(pass, job, survey);
     for (const Plane& plane : std::span(job.source.planes, pass.source_channels)) {
       if (plane.column != survey.column || pass.is_yuv) survey.column = 0;

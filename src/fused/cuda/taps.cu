@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(32, resident(20))
   const Job& job = tile.job;
   const Writer writer(pass, batch, tile);
   writer.fill_rest(tile);
-  const Walk walk(job, writer);
+  const Walk walk(job, writer.begin, writer.end);
   if (walk.count <= 0) return;
   const int channels = pass.source_channels;
   constexpr int most_channels = Column == 3 ? 3 : max_channels;

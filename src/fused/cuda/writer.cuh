@@ -10,6 +10,40 @@ constexpr int rows_at_once = 4;
 /// A channel in each byte, for each of those rows.
 using Pixels = unsigned[rows_at_once];
 
+/// Names global memory, which the compiler cannot tell from a pointer in a job.
+template <class T>
+__device__ __forceinline__ void put(std::uint8_t* at, unsigned bits) {
+  __builtin_assume(__isGlobal(at));
+  *reinterpret_cast<T*>(at) = static_cast<T>(bits);
+}
+
+/// A value that all lanes have. The compiler then keeps it, and does not work it out for each row.
+template <class T>
+__device__ __forceinline__ T kept(T value) {
+  return static_cast<T>(__shfl_sync(whole_warp, static_cast<int>(value), 0));
+}
+
+/// Fills the tile's rows of the column that starts at `top`, but for those from `begin` to `end`.
+__device__ __forceinline__ void fill_column(const Pass& pass, const Tile& tile, std::uint8_t* top,
+                                            int begin, int end) {
+  if (end - begin == tile.y_end - tile.y) return;
+  const Target& target = tile.job.target;
+  const auto row = static_cast<unsigned>(target.row);
+#pragma unroll 1
+  for (int c = 0; c < pass.target_channels; ++c, top += target.channel) {
+    const unsigned bits = pixel::bits_of(pass.target_type, pass.fill[c]);
+    const int size = size_of(pass.target_type);
+#pragma unroll 1
+    for (int y = tile.y; y < tile.y_end; ++y) {
+      std::uint8_t* at = stepped(top, y, row);
+      if (y >= begin && y < end) continue;
+      if (size == 4) put<unsigned>(at, bits);
+      if (size == 2) put<std::uint16_t>(at, bits);
+      if (size == 1) put<std::uint8_t>(at, bits);
+    }
+  }
+}
+
 /// The output side of a pass on bytes, for a warp whose lanes have 32 adjacent columns: every store
 /// of a planar float is then one full line. The form of the epilogue is a branch that the whole
 /// grid takes alike, since a kernel for each would multiply the build time. The whole warp must
@@ -46,20 +80,7 @@ class Writer {
 
   /// Writes the tile's other rows.
   __device__ __forceinline__ void fill_rest(const Tile& tile) const {
-    if (end - begin == tile.y_end - tile.y || !exists_) return;
-#pragma unroll 1
-    for (int c = 0; c < pass_.target_channels; ++c) {
-      const unsigned bits = pixel::bits_of(pass_.target_type, pass_.fill[c]);
-      const int size = size_of(pass_.target_type);
-#pragma unroll 1
-      for (int y = tile.y; y < tile.y_end; ++y) {
-        std::uint8_t* at = stepped(top_ + c * channel_, y, row_);
-        if (y >= begin && y < end) continue;
-        if (size == 4) put<unsigned>(at, bits);
-        if (size == 2) put<std::uint16_t>(at, bits);
-        if (size == 1) put<std::uint8_t>(at, bits);
-      }
-    }
+    if (exists_) fill_column(pass_, tile, top_, begin, end);
   }
 
   /// Finishes and stores `pixels` in `rows`. To write fewer rows, repeat one.
@@ -85,12 +106,6 @@ class Writer {
   }
 
  private:
-  // Names global memory, which the compiler cannot tell from a pointer in a job.
-  template <class T>
-  __device__ __forceinline__ static void put(std::uint8_t* at, unsigned bits) {
-    __stwb(reinterpret_cast<T*>(at), static_cast<T>(bits));
-  }
-
   template <bool Halves>
   __device__ __forceinline__ void put_float(std::uint8_t* at, float value) const {
     if constexpr (Halves) {
