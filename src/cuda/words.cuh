@@ -46,6 +46,20 @@ __device__ __forceinline__ float float_of_byte(unsigned word, int index) {
   return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7650 | index)) - 0x1p23F;
 }
 
+/// `__byte_perm` for a selector without stray bits, which that spends an instruction on.
+__device__ __forceinline__ unsigned permute(unsigned low, unsigned high, unsigned selector) {
+  unsigned picked;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(picked) : "r"(low), "r"(high), "r"(selector));
+  return picked;
+}
+
+/// The four bytes that start `at % 4` bytes into `low`.
+__device__ __forceinline__ unsigned bytes_from(unsigned low, unsigned high, unsigned at) {
+  unsigned joined;
+  asm("prmt.b32.f4e %0, %1, %2, %3;" : "=r"(joined) : "r"(low), "r"(high), "r"(at));
+  return joined;
+}
+
 /// The aligned word that holds the byte at `address`. Reading it whole cannot fault.
 __device__ __forceinline__ const unsigned* word_of(const std::uint8_t* address) {
   return reinterpret_cast<const unsigned*>(reinterpret_cast<std::uintptr_t>(address) &
@@ -97,33 +111,36 @@ __device__ __forceinline__ void finish_copies() {
 #endif
 }
 
+/// Which operand of `multiply_bytes` has signed bytes.
+enum class Signed { neither, first, second };
+
 /// The warp adds a 16 by 32 matrix of bytes times a 32 by 8 one to `sums`, on the tensor cores.
 /// With g = lane / 4 and t = lane % 4, and k counting along the 32, a lane holds
 ///
 ///   a[0], a[1]   rows g and g + 8, k from 4t on     a[2], a[3]   the same, k from 16 + 4t on
 ///   b.x, b.y     column g, k from 4t and from 16 + 4t on
 ///   sums         columns 2t and 2t + 1 of row g, then of row g + 8
-///
-/// The bytes of `a` are unsigned.
-template <bool SignedB = false>
+template <Signed S = Signed::neither>
 __device__ __forceinline__ void multiply_bytes(int (&sums)[4], const unsigned (&a)[4], uint2 b) {
 #if __CUDA_ARCH__ >= 800
-#define PIXLOOM_MULTIPLY(type)                                     \
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8." type             \
+#define PIXLOOM_MULTIPLY(types)                                     \
+  asm("mma.sync.aligned.m16n8k32.row.col.s32." types             \
       ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]) \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.x), "r"(b.y))
 #else
-#define PIXLOOM_MULTIPLY(type)                                                               \
+#define PIXLOOM_MULTIPLY(types)                                                               \
   _Pragma("unroll") for (int part = 0; part < 4; ++part) asm(                                \
-      "mma.sync.aligned.m8n8k16.row.col.s32.u8." type ".s32 {%0,%1}, {%2}, {%3}, {%0,%1};" : \
+      "mma.sync.aligned.m8n8k16.row.col.s32." types ".s32 {%0,%1}, {%2}, {%3}, {%0,%1};" : \
       "+r"(sums[part % 2 * 2]), "+r"(sums[part % 2 * 2 + 1]) : "r"(a[part]),                 \
       "r"(part < 2 ? b.x : b.y))
 #endif
-  if constexpr (SignedB) {
-    PIXLOOM_MULTIPLY("s8");
+  if constexpr (S == Signed::first) {
+    PIXLOOM_MULTIPLY("s8.u8");
+  } else if constexpr (S == Signed::second) {
+    PIXLOOM_MULTIPLY("u8.s8");
   } else {
-    PIXLOOM_MULTIPLY("u8");
+    PIXLOOM_MULTIPLY("u8.u8");
   }
 #undef PIXLOOM_MULTIPLY
 }

@@ -7,7 +7,7 @@ target_sources(pixloom_objects PRIVATE launch.cpp shortcut.cpp tables.cpp upload
   cpu/run.cpp cpu/scratch.cpp cpu/source_rows.cpp cpu/strip.cpp cpu/target_rows.cpp)
 if(PIXLOOM_WITH_CUDA)
   target_sources(pixloom_objects PRIVATE cuda/run.cpp cuda/table_cache.cpp
-                 cuda/antialias.cu cuda/bands.cu cuda/general.cu cuda/pixels.cu cuda/tables.cu
+                 cuda/bands.cu cuda/cells.cu cuda/general.cu cuda/pixels.cu cuda/tables.cu
                  cuda/taps.cu cuda/gather.cu cuda/slide.cu cuda/values.cu cuda/warp.cu cuda/warp_values.cu)
 else()
   target_sources(pixloom_objects PRIVATE cuda/absent.cpp)

@@ -1,344 +1,389 @@
-// Pillow's and torchvision's resize of bytes on the tensor cores. Along each axis it is the product
-// of the image and a banded matrix, whose 22-bit weights are exactly three matrices of bytes.
+// Pillow's and torchvision's resize of bytes on the tensor cores, for more taps than slide.cu takes.
+// Along each axis it is the product of the image and a banded matrix, whose 22-bit weights are
+// exactly three matrices of bytes.
 //
-// A block owns 32 columns of up to 128 rows. It copies the source to shared memory, some rows at a
-// time, and each warp filters them along x for 8 of the columns. The results stay there, column by
-// column. Then each warp filters all columns along y, for 8 rows at a time.
+// A warp owns 16 columns, keeps their weights in registers, and goes down the source a slab of 16
+// rows at a time, while the next slab is copied to its shared memory. The products along x leave
+// each lane the very bytes that it brings to those along y, which make 8 rows at a time.
+//
+// A warp takes at most 96 source columns. Wider filters get more warps, which add their sums to the
+// first one's, so the few outputs of an extreme ratio still fill the GPU.
 
-#include <cmath>
-#include <cstdlib>
-
+#include "cuda/runtime.hpp"
 #include "fused/cuda/quads.cuh"
 
 namespace pixloom::fused::gpu {
 namespace {
 
-constexpr int warps = 4;
-// The outputs of one product, and the inputs that it sums over.
+constexpr int columns = 16;
+constexpr int slab = 16;
+// The output rows of one product, and the inputs that any product sums over.
 constexpr int group = 8;
 constexpr int depth = 32;
-// The input rows that a warp filters at a time: a quad for each value of lane / 4.
-constexpr int slab = 32;
+constexpr int most_steps = 3;
+constexpr int most_warps = 12;
 
-// How shared memory is divided, in this order. Products read past what they need, into memory that
-// nobody writes meanwhile, and give that a weight of 0.
+// Shared memory holds the first warp's finished pixels, its ring of slabs between the axes, the
+// other warps' sums if there are any, and each warp's source rows. Products read past what they
+// need, within a line, and give that a weight of 0.
 struct Room {
-  // The words of a column of one channel between the axes. 4 more than a multiple of 8, which keeps
-  // the lanes in banks of their own.
-  int column;
-  int between_bytes;
-  // The source's rows, `pitch` bytes apart, which is an odd multiple of 16. Later, finished pixels.
-  int pitch;
-  int rows;
-  int source_bytes;
-  // For each warp, so many products' weights along x.
+  // The products that a warp takes along x.
   int steps;
-  int ahead;
+  // From one source row to the next: an odd multiple of 16, which spreads the lanes over the banks.
+  int pitch;
+  int ring_slabs;
+  // Where these start, in bytes.
+  int sums;
+  int lines;
+};
+constexpr int finished_bytes = 4 * columns * group;
 
-  int bytes() const { return between_bytes + source_bytes + warps * steps * 3 * 32 * 8; }
+// The three bytes of a lane's weights: the first operand of a product along x, the second along y.
+struct AcrossBand {
+  unsigned low[4];
+  unsigned middle[4];
+  unsigned high[4];
+};
+struct DownBand {
+  Weights early;
+  Weights late;
 };
 
-// A lane's part of the three matrices of weights.
-struct Band {
-  uint2 low;
-  uint2 middle;
-  uint2 high;
-};
+// `C` channels side by side in each of `Planes` planes.
+template <int C, int Planes>
+class Slabs {
+ public:
+  static constexpr int channels = C * Planes;
 
-__device__ __forceinline__ Band band_of(int4 early, int4 late) {
-  const Weights a = split(early);
-  const Weights b = split(late);
-  return {{a.low, b.low}, {a.middle, b.middle}, {a.high, b.high}};
-}
-
-// A lane's part of 16 lines of 8 outputs, as `multiply_bytes` lays it out.
-struct Sums {
-  int totals[4];
-
-  __device__ __forceinline__ void start() {
+  // The warp's source columns are `across`, and may be none.
+  __device__ __forceinline__ Slabs(const Batch& batch, const Tile& tile, Reach across, int bottom,
+                                   int pitch, std::uint8_t* lines)
+      : view_(tile.job.y.view),
+        bottom_(bottom),
+        bytes_(across.high < across.low ? -16 : (across.high + 1 - across.low) * C),
+        pitch_(pitch),
+        lines_(lines) {
 #pragma unroll
-    for (int& total : totals) total = 1 << 21;
-  }
-  // Each byte of the weights adds to the sums of the higher ones, which spares registers.
-  __device__ __forceinline__ void add(const unsigned (&inputs)[4], const Band& band) {
-    int upper[4] = {};
-    multiply_bytes<true>(upper, inputs, band.high);
-#pragma unroll
-    for (int& sum : upper) sum *= 256;
-    multiply_bytes(upper, inputs, band.middle);
-#pragma unroll
-    for (int i = 0; i < 4; ++i) totals[i] += 256U * upper[i];
-    multiply_bytes(totals, inputs, band.low);
-  }
-  // Rounded, but not yet clamped.
-  __device__ __forceinline__ int operator[](int i) const { return totals[i] >> 22; }
-};
-
-// The part of one plane, or of interleaved pixels, that a block reads. Rows count from its top.
-struct Patch {
-  const std::uint8_t* left;
-  unsigned pitch;
-  int bytes;
-  int top;
-  Rows rows;
-
-  __device__ __forceinline__ const std::uint8_t* row(int index) const {
-    return stepped(left, rows[top + index], pitch);
-  }
-};
-
-// Copies the aligned chunks that hold rows `begin` to `end`. Within a slab, row 4q + r goes to line
-// 8r + q.
-__device__ __forceinline__ void copy_rows(const Patch& patch, int begin, int end, const Room& room,
-                                          uint4* lines) {
-#pragma unroll 1
-  for (int row = threadIdx.x / 8; row < end - begin; row += 4 * warps) {
-    const std::uint8_t* start = patch.row(begin + row);
-    const int phase = low_bits(start) % 16;
-    uint4* line = lines + ((row & -slab) + row % 4 * 8 + row % slab / 4) * (room.pitch / 16);
-    // Eight lanes take whole sectors.
-#pragma unroll 1
-    for (int chunk = (threadIdx.x - low_bits(start) / 16 % 2) % 8; 16 * chunk < phase + patch.bytes;
-         chunk += 8) {
-      copy_aligned_chunk(line + chunk, start - phase + 16 * chunk);
+    for (int p = 0; p < Planes; ++p) {
+      const Plane& plane = tile.job.source.planes[p];
+      lefts_[p] = plane.data + tile.image * batch.source_step + across.low * C;
+      pitches_[p] = static_cast<unsigned>(plane.row);
     }
   }
-}
 
-__device__ __forceinline__ void prefetch_rows(const Patch& patch, int begin, int end) {
-#pragma unroll 1
-  for (int row = begin + threadIdx.x / 4; row < end; row += 8 * warps) {
-    const std::uint8_t* start = patch.row(row);
-#pragma unroll 1
-    for (int at = threadIdx.x % 4 * 64; at < patch.bytes; at += 256) prefetch(start + at);
-  }
-}
-
-// Filters the slab in `lines`, whose first row is `row`, along x. The warp's inputs start `offset`
-// bytes into the patch. A lane gets its quad of rows for columns 2t and 2t + 1 of each channel.
-template <int C>
-__device__ __forceinline__ void filter_slab(const Patch& patch, int row, int offset, int steps,
-                                            const uint2* weights, const unsigned* lines, int pitch,
-                                            unsigned (&quads)[C][2]) {
-  const int g = threadIdx.x % 32 / 4;
-  const int t = threadIdx.x % 4;
-  const unsigned* words[4];
-  unsigned shifts[4];
+  // Starts copying the slab whose first row is `top`, in aligned chunks. Eight lanes take a row.
+  // Rows 4t to 4t + 3 go to lines 2t, 2t + 1, 8 + 2t and 8 + 2t + 1, where lane t finds them.
+  __device__ __forceinline__ void request(int top, int buffer) const {
+    const int r = threadIdx.x % 32 / 8;
+    const int first = 16 * (threadIdx.x % 8);
+    std::uint8_t* const to = line(buffer, 0, r / 2 * 8 + r % 2) + first;
 #pragma unroll
-  for (int r = 0; r < 4; ++r) {
-    const unsigned byte = low_bits(patch.row(row + 4 * g + r)) % 16 + offset;
-    words[r] = lines + (8 * r + g) * (pitch / 4) + byte / 4 + C * t;
-    shifts[r] = byte * 8;
-  }
-  Sums sums[2][C];
+    for (int i = 0; i < 4 * Planes; ++i) {
+      const int row = top + i % 4 * 4 + r;
+      const std::uint8_t* from = stepped(lefts_[i / 4], view_.inner(row), pitches_[i / 4]);
+      const int phase = low_bits(from) % 16;
+      const int left = row < bottom_ ? phase + bytes_ - first : 0;
+      auto* chunks = reinterpret_cast<uint4*>(to + (i / 4 * slab + i % 4 * 2) * pitch_);
 #pragma unroll
-  for (int i = 0; i < 2 * C; ++i) sums[i % 2][i / 2].start();
-#pragma unroll 1
-  for (int step = 0; step < steps; ++step) {
-    const Band band{weights[step * 96], weights[step * 96 + 32], weights[step * 96 + 64]};
-#pragma unroll
-    for (int pair = 0; pair < 2; ++pair) {
-      unsigned inputs[4][C];
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const int r = 2 * pair + i % 2;
-        const unsigned* at = words[r] + (step * 8 + i / 2 * 4) * C;
-#pragma unroll
-        for (int k = 0; k < C; ++k) inputs[i][k] = __funnelshift_r(at[k], at[k + 1], shifts[r]);
-        separate(inputs[i]);
-      }
-#pragma unroll
-      for (int c = 0; c < C; ++c) {
-        sums[pair][c].add({inputs[0][c], inputs[1][c], inputs[2][c], inputs[3][c]}, band);
+      for (int k = 0; 128 * k < 15 + most_steps * depth * C; ++k) {
+        if (left > 128 * k) copy_aligned_chunk(chunks + 8 * k, from + (first - phase) + 128 * k);
       }
     }
   }
-#pragma unroll
-  for (int i = 0; i < 2 * C; ++i) {
-    const Sums &early = sums[0][i / 2], &late = sums[1][i / 2];
-    const int e = i % 2;
-    quads[i / 2][e] = pack_clamped(early[e], early[2 + e], pack_clamped(late[e], late[2 + e]));
-  }
-}
 
-// Filters 8 rows along y; a lane brings the entry of row lane / 4. Leaves each column's 8 pixels in
-// `pixels`. The columns of `between` start at input row `top`.
-template <int Channels>
-__device__ __forceinline__ void filter_columns(const Entry& entry, int top, const unsigned* between,
-                                               int column, uint2* pixels) {
-  const int g = threadIdx.x % 32 / 4;
-  const int t = threadIdx.x % 4;
-  const Reach reach = Reach{entry.first, entry.first + entry.count - 1}.across_lanes(4, 16);
-  const int start = (reach.low - top) / 4 * 4 + top;
-  Sums sums[2][Channels];
+  // Adds the slab's products to `sums`: those of columns g and g + 8, for rows 4t to 4t + 3.
+  template <int Steps>
+  __device__ __forceinline__ void filter(int top, int buffer, const AcrossBand (&bands)[most_steps],
+                                         bool weighs, int (&sums)[2 * channels][4]) const {
+    const int g = threadIdx.x % 32 / 4;
 #pragma unroll
-  for (int i = 0; i < 2 * Channels; ++i) sums[i % 2][i / 2].start();
-#pragma unroll 1
-  for (int row = start; row <= reach.high; row += depth) {
-    const Band band = band_of(entry.quad(row + 4 * t), entry.quad(row + 16 + 4 * t));
+    for (int half = 0; half < 2; ++half) {
+      const unsigned source = view_.inner(top + g / 2 * 4 + 2 * half + g % 2);
+      unsigned inputs[2 * Steps][channels];
 #pragma unroll
-    for (int i = 0; i < 2 * Channels; ++i) {
-      const unsigned* at = between + (16 * i + g) * column + (row - top) / 4 + t;
-      sums[i % 2][i / 2].add({at[0], at[8 * column], at[4], at[8 * column + 4]}, band);
+      for (int p = 0; p < Planes; ++p) {
+        const unsigned phase = (low_bits(lefts_[p]) + source * pitches_[p]) % 16;
+        const auto* words =
+            reinterpret_cast<const unsigned*>(line(buffer, p, 8 * half + g) + (phase & 12)) +
+            threadIdx.x % 4 * C;
+#pragma unroll
+        for (int i = 0; i < 2 * Steps * C; ++i) {
+          const unsigned* at = words + i / C * 4 * C + i % C;
+          inputs[i / C][p + i % C] = bytes_from(at[0], at[1], phase);
+        }
+      }
+#pragma unroll
+      for (auto& quads : inputs) {
+        if (channels == 4 && weighs) {
+          if (Planes > 1) separate(quads);
+#pragma unroll
+          for (unsigned& pixel : quads) pixel = premultiply(pixel);
+        }
+        if (C > 1 || (channels == 4 && weighs)) separate(quads);
+      }
+#pragma unroll
+      for (int part = 0; part < 3 * channels; ++part) {
+        const int c = part % channels;
+        int(&sum)[4] = sums[2 * c + half];
+#pragma unroll
+        for (int& value : sum) value *= part < channels ? 1 : 256U;
+#pragma unroll
+        for (int step = 0; step < Steps; ++step) {
+          const uint2 quads{inputs[2 * step][c], inputs[2 * step + 1][c]};
+          const AcrossBand& band = bands[step];
+          part < channels ? multiply_bytes<Signed::first>(sum, band.high, quads)
+                          : multiply_bytes(sum, part < 2 * channels ? band.middle : band.low, quads);
+        }
+      }
     }
   }
+
+ private:
+  __device__ __forceinline__ std::uint8_t* line(int buffer, int plane, int index) const {
+    return lines_ + ((buffer * Planes + plane) * slab + index) * pitch_;
+  }
+
+  const std::uint8_t* lefts_[Planes];
+  unsigned pitches_[Planes];
+  Window view_;
+  int bottom_;
+  int bytes_;
+  int pitch_;
+  std::uint8_t* lines_;
+};
+
+// Eight output rows. A lane has the entry of row g, and the weights of the first product.
+struct Group {
+  __device__ __forceinline__ Group(const Axis& axis, const Walk& walk, int first, int top)
+      : entry(axis.entry(walk.first_output + min(first + threadIdx.x % 32 / 4, walk.count - 1U))) {
+    const Reach rows = Reach{entry.first, entry.first + entry.count - 1}.across_lanes(4, 16);
+    slabs = {(rows.low - top) / slab, (rows.high - top) / slab};
+    load(top + slabs.low * slab);
+  }
+
+  __device__ __forceinline__ void load(int row) {
+    early = entry.quad(row + threadIdx.x % 4 * 4);
+    late = entry.quad(row + slab + threadIdx.x % 4 * 4);
+  }
+
+  // Gives the pixels of columns g and g + 8 in rows 2t and 2t + 1. The lane's part of the ring
+  // starts at `ring`, and has the first of the slabs at `slot`.
+  template <int Channels>
+  __device__ __forceinline__ void filter(int top, const uint2* ring, int slot, int slots,
+                                         Pixels& pixels) {
+    int totals[Channels][4];
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const auto pixel = [&](int e) {
-      const Sums* own = sums[i / 2];
-      const int k = i % 2 * 2 + e;
-      if constexpr (Channels == 1) return pack_clamped(own[0][k], 0);
-      if constexpr (Channels == 3)
-        return pack_clamped(own[0][k], own[1][k], pack_clamped(own[2][k], 0));
-    };
-    pixels[(8 * i + g) * 4 + t] = {pixel(0), pixel(1)};
+    for (int i = 0; i < 4 * Channels; ++i) totals[i / 4][i % 4] = 1 << 21;
+#pragma unroll 1
+    for (int at = slabs.low;;) {
+      const Weights a = split(early);
+      const Weights b = split(late);
+      const uint2* one = ring + slot * (32 * Channels);
+      slot = slot + 1 == slots ? 0 : slot + 1;
+      const uint2* other = ring + slot * (32 * Channels);
+      slot = slot + 1 == slots ? 0 : slot + 1;
+#pragma unroll
+      for (int c = 0; c < Channels; ++c) {
+        const unsigned inputs[] = {one[32 * c].x, one[32 * c].y, other[32 * c].x, other[32 * c].y};
+        int upper[4] = {};
+        multiply_bytes<Signed::second>(upper, inputs, {a.high, b.high});
+#pragma unroll
+        for (int& sum : upper) sum *= 256U;
+        multiply_bytes(upper, inputs, {a.middle, b.middle});
+#pragma unroll
+        for (int i = 0; i < 4; ++i) totals[c][i] += 256U * upper[i];
+        multiply_bytes(totals[c], inputs, {a.low, b.low});
+      }
+      if ((at += 2) > slabs.high) break;
+      load(top + at * slab);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      pixels[i] = pack_pixel<Channels>([&](int c) { return totals[c][i] >> 22; });
+    }
+  }
+
+  Entry entry;
+  Reach slabs;
+  int4 early;
+  int4 late;
+};
+
+// The other warps add their sums to `shared`, and the first takes them and leaves zeros.
+template <int N>
+__device__ __forceinline__ void join_sums(int (&sums)[N][4], int* shared) {
+  if (threadIdx.x >= 32) {
+#pragma unroll
+    for (int i = 0; i < 4 * N; ++i) atomicAdd(shared + 32 * i, sums[i / 4][i % 4]);
+  }
+  __syncthreads();
+  if (threadIdx.x >= 32) return;
+#pragma unroll
+  for (int i = 0; i < 4 * N; ++i) {
+    sums[i / 4][i % 4] += static_cast<unsigned>(shared[32 * i]);
+    shared[32 * i] = 0;
   }
 }
 
-// `C` channels lie side by side in the source.
-template <int C, int Channels>
-__global__ void __launch_bounds__(32 * warps, resident(5, 32 * warps))
+template <int C, int Planes>
+__global__ void __launch_bounds__(C * Planes == 1   ? 640
+                                  : C * Planes == 3 ? 512
+                                                    : 32 * most_warps)
     bands_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch,
                  const Room room) {
+  constexpr int channels = C * Planes;
+  constexpr int sum_count = 8 * channels;
   extern __shared__ uint4 shared[];
+  auto* const memory = reinterpret_cast<std::uint8_t*>(shared);
   const int warp = threadIdx.x / 32;
   const int lane = threadIdx.x % 32;
   const Tile tile(batch, blockIdx.x);
   if (!tile.exists) return;
   const Job& job = tile.job;
-  const Writer writer(pass, batch, tile);
+  const ColumnWriter<columns> writer(pass, batch, tile);
   if (warp == 0) writer.fill_rest(tile);
   const Walk walk(job, writer.begin, writer.end);
   if (walk.count <= 0) return;
-  auto* const between = reinterpret_cast<unsigned*>(shared);
-  uint4* const lines = shared + room.between_bytes / 16;
-  uint2* const weights =
-      reinterpret_cast<uint2*>(lines + room.source_bytes / 16) + warp * room.steps * 96 + lane;
 
   Reach down{INT32_MAX, 0};
   for (int i = lane; i < walk.count; i += 32) {
     const Entry entry(job.y.entry(walk.first_output + i));
-    down = {min(down.low, entry.first), max(down.high, entry.first + entry.count - 1)};
+    down = down.with({entry.first, entry.first + entry.count - 1});
   }
-  const Entry own(job.x.entry(writer.column));
+  const Window view = job.x.view;
+  const Entry entries[] = {Entry(job.x.entry(__shfl_sync(whole_warp, writer.column, lane / 4))),
+                           Entry(job.x.entry(__shfl_sync(whole_warp, writer.column, 8 + lane / 4)))};
   down = down.across_lanes(1, 16);
-  const int height = down.high + 1 - down.low;
-  const int ends[2] = {job.x.view.inner(own.first), job.x.view.inner(own.first + own.count - 1)};
-  const Reach of_group = Reach{min(ends[0], ends[1]), max(ends[0], ends[1])}.across_lanes(1, 4);
-  const Reach across = of_group.across_lanes(8, 16);
-  const int left = __shfl_sync(whole_warp, of_group.low, group * warp);
-  const int steps = (__shfl_sync(whole_warp, of_group.high, group * warp) - left) / depth + 1;
+  const Reach all = entries[0].reach(view).with(entries[1].reach(view)).across_lanes(4, 16);
+  // The first warp has the most other work, so it takes the last columns, which may be fewer.
+  const int left = all.low + (blockDim.x / 32 - 1 - warp) * room.steps * depth;
+  const Reach across{left, min(all.high, left + room.steps * depth - 1)};
+  const int steps = kept((across.high - left) / depth + 1);
+  const Slabs<C, Planes> slabs(batch, tile, across, down.high + 1, room.pitch,
+                               memory + room.lines + warp * 2 * Planes * slab * room.pitch);
+  slabs.request(down.low, 0);
 
-#pragma unroll 1
-  for (int plane = 0; plane < Channels; plane += C) {
-    const Plane& source = job.source.planes[plane];
-    const Patch patch{source.data + tile.image * batch.source_step + across.low * C,
-                      static_cast<unsigned>(source.row), (across.high + 1 - across.low) * C,
-                      down.low, Rows(job.y.view)};
-#pragma unroll 1
-    for (int begin = 0; begin < height; begin += room.rows) {
-      const int end = min(begin + room.rows, height);
-      copy_rows(patch, begin, end, room, lines);
-      if (room.ahead) prefetch_rows(patch, end, min(end + room.rows, height));
-      if (plane + begin == 0) {  // while the first rows are on their way
-        const Entry entry(
-            job.x.entry(__shfl_sync(whole_warp, writer.column, group * warp + lane / 4)));
-#pragma unroll 1
-        for (int step = 0; step < steps; ++step) {
-          const int x = left + step * depth + lane % 4 * 4;
-          const Band band =
-              band_of(entry.quad_at(job.x.view, x), entry.quad_at(job.x.view, x + 16));
-          weights[step * 96] = band.low;
-          weights[step * 96 + 32] = band.middle;
-          weights[step * 96 + 64] = band.high;
-        }
-      }
-      finish_copies();
-      __syncthreads();
-#pragma unroll 1
-      for (int row = begin; row < end; row += slab) {
-        unsigned quads[C][2];
-        filter_slab(patch, row, (left - across.low) * C, steps, weights,
-                    reinterpret_cast<unsigned*>(lines) + (row - begin) * (room.pitch / 4),
-                    room.pitch, quads);
-        const int quad = row / 4 + lane / 4;
-        unsigned* to = between + (32 * plane + group * warp + lane % 4 * 2) * room.column + quad;
+  AcrossBand bands[most_steps];
 #pragma unroll
-        for (int i = 0; i < 2 * C; ++i) {
-          if (4 * quad < height) to[(i / 2 * 32 + i % 2) * room.column] = quads[i / 2][i % 2];
-        }
-      }
-      __syncthreads();
-    }
+  for (int i = 0; i < 4 * most_steps; ++i) {
+    Weights weights{};
+    if (i / 4 < steps) weights = split(entries[i % 2].quad_at(view, left + i / 2 * 16 + lane % 4 * 4));
+    bands[i / 4].low[i % 4] = weights.low;
+    bands[i / 4].middle[i % 4] = weights.middle;
+    bands[i / 4].high[i % 4] = weights.high;
+  }
+  int* const others = reinterpret_cast<int*>(memory + room.sums);
+  if (blockDim.x > 32) {
+    for (int i = threadIdx.x; i < 2 * 32 * sum_count; i += blockDim.x) others[i] = 0;
+    __syncthreads();
   }
 
-  uint4* const finished = lines + warp * 64;
+  uint2* const ring = reinterpret_cast<uint2*>(memory + finished_bytes) + lane;
+  const bool weighs = channels == 4 && job.premultiplies;
+  int first = 0;
+  Group next(job.y, walk, first, down.low);
 #pragma unroll 1
-  for (int first = group * warp; first < walk.count; first += group * warps) {
-    const Entry entry(job.y.entry(walk.first_output + min(first + lane / 4, walk.count - 1)));
-    filter_columns<Channels>(entry, down.low, between, room.column,
-                             reinterpret_cast<uint2*>(finished));
+  for (int at = 0, slot = 0, top = down.low; top <= down.high; ++at, top += slab) {
+    finish_copies();
     __syncwarp();
+    slabs.request(top + slab, ~at & 1);
+    int sums[2 * channels][4];
+#pragma unroll
+    for (int i = 0; i < sum_count; ++i) sums[i / 4][i % 4] = warp == 0 ? 1 << 5 : 0;
+    steps <= 1   ? slabs.template filter<1>(top, at & 1, bands, weighs, sums)
+    : steps == 2 ? slabs.template filter<2>(top, at & 1, bands, weighs, sums)
+                 : slabs.template filter<3>(top, at & 1, bands, weighs, sums);
+    if (blockDim.x > 32) {
+      join_sums(sums, others + (at & 1) * 32 * sum_count + lane);
+      if (warp > 0) continue;
+    }
+#pragma unroll
+    for (int c = 0; c < channels; ++c) {
+      const auto quad = [&](int i) {
+        return pack_clamped(sums[2 * c][i] >> 22, sums[2 * c][i + 1] >> 22,
+                            pack_clamped(sums[2 * c + 1][i] >> 22, sums[2 * c + 1][i + 1] >> 22));
+      };
+      ring[(slot * channels + c) * 32] = {quad(0), quad(2)};
+    }
+
 #pragma unroll 1
-    for (int i = first; i < min(first + group, walk.count); i += rows_at_once) {
-      const uint4 four = finished[2 * lane + (i - first) / rows_at_once];
-      Pixels pixels = {four.x, four.y, four.z, four.w};
+    while (first < walk.count && next.slabs.high <= at) {
+      const int oldest = slot - (at - next.slabs.low);
+      Pixels pixels;
+      next.filter<channels>(down.low, ring, oldest < 0 ? oldest + room.ring_slabs : oldest,
+                            room.ring_slabs, pixels);
+      const int done = first;
+      next = Group(job.y, walk, first += group, down.low);
+      // To the writer's order: lanes 0 to 15 have four rows of a column, the others the next four.
+      auto* const pairs = reinterpret_cast<uint2*>(shared) + lane / 4 * 2 + lane % 2 + (lane & 2) * 16;
+      pairs[0] = {pixels[0], pixels[1]};
+      pairs[16] = {pixels[2], pixels[3]};
+      __syncwarp();
+      const uint4 four = shared[lane];
+      __syncwarp();
+      Pixels own = {four.x, four.y, four.z, four.w};
       int rows[rows_at_once];
 #pragma unroll
       for (int k = 0; k < rows_at_once; ++k) {
-        rows[k] = walk.first_y + min(i + k, walk.count - 1) * walk.step;
+        if (weighs) own[k] = unpremultiply(own[k]);
+        rows[k] = walk.first_y + min(done + lane / 16 * 4 + k, walk.count - 1) * walk.step;
       }
-      writer.write(rows, pixels);
+      writer.write(rows, own);
     }
-    __syncwarp();
+    slot = slot + 1 == room.ring_slabs ? 0 : slot + 1;
   }
 }
 
-Room room_for(int height, int side_by_side, int channels, const Survey& survey) {
-  const int inputs = inputs_of(height, survey.ratio_y, survey.taps_y);
-  const int bytes = inputs_of(32, survey.ratio_x, survey.taps_x) * side_by_side + 15;
-  Room room{.column = static_cast<int>(core::round_up(core::ceil_div(inputs, 4) + 4, 8) - 4),
-            .pitch = static_cast<int>(core::round_up(bytes + 16, 32) - 16),
-            .steps = (inputs_of(group, survey.ratio_x, survey.taps_x) + depth - 1) / depth,
-            .ahead = knob("PX_AHEAD", 1)};
-  room.between_bytes = 4 * 32 * channels * room.column + depth;
-  // As few copies as fit a share of the memory, all of one height.
-  const auto slabs = core::ceil_div(inputs, slab);
-  const auto copies =
-      core::ceil_div(slabs, max(knob("PX_STAGE", 18 << 10) / (slab * room.pitch), 1));
-  room.rows = static_cast<int>(core::ceil_div(slabs, copies)) * slab;
-  room.source_bytes = max(room.rows * room.pitch, warps * 32 * group * 4);
-  return room;
+// Lets the kernel's blocks have `bytes` of shared memory, if this GPU has so much.
+template <class Kernel>
+bool grant(Kernel kernel, int bytes) {
+  if (bytes <= shared_limit) return true;
+  int device = 0;
+  int most = 0;
+  check(cudaGetDevice(&device), "query the GPU");
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+        "query the GPU");
+  if (bytes > most) return false;
+  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
+                             cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+        "grant shared memory");
+  return true;
 }
 
 }  // namespace
 
 bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream) {
   const int channels = pass.source_channels;
-  const int side_by_side = survey.column == 1 ? 1 : channels;
-  if (batch.sampler != Sampler::antialias || channels % 2 == 0 ||
+  if (batch.sampler != Sampler::antialias || channels == 2 ||
       !(survey.interleaved || survey.column == 1) ||
-      std::max(survey.ratio_x, survey.ratio_y) > 64 || knob("PX_BANDS", 1) == 0) {
+      std::max({survey.ratio_x, survey.ratio_y, survey.taps_y / 8.0}) > 128 || knob("PX_BANDS", 1) == 0) {
     return false;
   }
-  // The tallest tiles that fit and leave every multiprocessor some, and then all of one height.
-  const auto tiles_down = [&](int height) { return core::ceil_div(survey.height, height); };
-  const std::int64_t strips = batch.images * core::ceil_div(survey.width, 32);
-  int height = knob("PX_HEIGHT", 128);
-  while (height > group &&
-         (room_for(height, side_by_side, channels, survey).bytes() > knob("PX_ROOM", 44 << 10) ||
-          strips * tiles_down(height) < 4 * survey.multiprocessors)) {
-    height -= group;
-  }
-  height =
-      static_cast<int>(core::round_up(core::ceil_div(survey.height, tiles_down(height)), group));
-  const Room room = room_for(height, side_by_side, channels, survey);
-  if (room.bytes() > shared_limit) return false;
-  const auto kernel = channels == 1       ? bands_kernel<1, 1>
-                      : side_by_side == 1 ? bands_kernel<1, 3>
-                                          : bands_kernel<3, 3>;
-  const dim3 grid = tile(batch, survey, 32, height);
-  kernel<<<grid, 32 * warps, room.bytes(), stream>>>(pass, batch, room);
+  const int planes = survey.interleaved ? 1 : channels;
+  const int steps = (inputs_of(columns, survey.ratio_x, survey.taps_x) + depth - 1) / depth;
+  const int each = knob("PX_STEPS", most_steps);
+  const int warps = (steps + each - 1) / each;
+  if (warps > most_warps) return false;
+  Room room{.steps = (steps + warps - 1) / warps};
+  room.pitch = room.steps * depth * channels / planes + 16;
+  // An entry that is trimmed of zeros may start or end a little after the ones that follow it.
+  room.ring_slabs = (inputs_of(group, survey.ratio_y, survey.taps_y) + 2 * slab) / slab;
+  room.sums = finished_bytes + room.ring_slabs * slab * columns * channels;
+  room.lines = room.sums + (warps > 1 ? 2 * 4 * slab * columns * channels : 0);
+  const int bytes = room.lines + warps * 2 * planes * slab * room.pitch;
+  const auto kernel = channels == 1   ? bands_kernel<1, 1>
+                      : planes == 3   ? bands_kernel<1, 3>
+                      : planes == 4   ? bands_kernel<1, 4>
+                      : channels == 3 ? bands_kernel<3, 1>
+                                      : bands_kernel<4, 1>;
+  if (!grant(kernel, bytes)) return false;
+  // Tall tiles share the cost of the weights, and of the rows that two of them both filter.
+  const double tallest = std::max(knob("PX_TALL", 300) / std::max(survey.ratio_y, 1.0),
+                                  6.0 * survey.taps_y / std::max(survey.ratio_y, 1.0));
+  int rows = survey.rows_per_tile(batch.images, columns, tallest, group, knob("PX_WAVES", 24) / warps);
+  rows = knob("PX_FORCE", rows);
+  const dim3 grid = tile(batch, survey, columns, rows);
+  kernel<<<grid, 32 * warps, bytes, stream>>>(pass, batch, room);
   return true;
 }
 

@@ -7,55 +7,6 @@
 
 namespace pixloom::fused::gpu {
 
-/// The four bytes that start `at % 4` bytes into `low`.
-__device__ __forceinline__ unsigned bytes_from(unsigned low, unsigned high, unsigned at) {
-  unsigned joined;
-  asm("prmt.b32.f4e %0, %1, %2, %3;" : "=r"(joined) : "r"(low), "r"(high), "r"(at));
-  return joined;
-}
-
-/// The low 16 bits of each, in one word.
-__device__ __forceinline__ unsigned halves(int first, int second) {
-  return __byte_perm(first, second, 0x5410);
-}
-
-/// One row's inputs of an output: pixels side by side, or a word for each channel.
-template <int C, bool ByChannel = C == 1>
-struct Taps {
-  static constexpr int channels = C;
-  unsigned words[4];
-
-  /// Adds taps `2 * half` and the next, times a pair of weights.
-  template <bool Signed>
-  __device__ __forceinline__ int add(int half, int c, unsigned weights, int sum) const {
-    const int at = 2 * half * C + c / 2 * 2;
-    const unsigned two_channels = (C << 4 | 1 << 8 | (C + 1) << 12) + at % 4 * 0x1111;
-    const unsigned bytes =
-        ByChannel ? words[c] : __byte_perm(words[at / 4], words[at / 4 + 1], two_channels);
-    const bool upper = ByChannel ? half == 1 : c % 2 == 1;
-    if constexpr (!Signed) {
-      const auto start = static_cast<unsigned>(sum);
-      return upper ? __dp2a_hi(weights, bytes, start) : __dp2a_lo(weights, bytes, start);
-    } else if (upper) {
-      asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
-    } else {
-      asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
-    }
-    return sum;
-  }
-
-  /// The first pixel, with a channel in each byte.
-  __device__ __forceinline__ unsigned first() const {
-    if (!ByChannel || C == 1) return words[0];
-    return halves(__byte_perm(words[0], words[1], 0x40), __byte_perm(words[2], words[3], 0x40));
-  }
-
-  __device__ __forceinline__ unsigned byte(int tap, int c) const {
-    const int at = ByChannel ? 4 * c + tap : tap * C + c;
-    return __byte_perm(words[at / 4], 0, 0x4440 | at % 4);
-  }
-};
-
 /// The results along x of the last `T` rows.
 template <int T>
 struct LastRows {
@@ -151,14 +102,20 @@ struct FewTaps<Sampler::real> {
   }
   __device__ static float4 down(int4 w) { return pixel::bits_as<float4>(w); }
   template <class Inputs>
-  __device__ static int along_x(const Inputs& in, int c, float4 w) {
+  __device__ static float added(float sum, const Inputs& in, int c, float4 w) {
     const auto tap = [&](int i) { return __uint_as_float(in.byte(i, c)); };
-    return __float_as_int(tap(0) * w.x + tap(1) * w.y + tap(2) * w.z + tap(3) * w.w);
+    return sum + tap(0) * w.x + tap(1) * w.y + tap(2) * w.z + tap(3) * w.w;
+  }
+  // A negative sum keeps its sign bit, and so is clamped to 0.
+  __device__ static int rounded(float sum) { return __float_as_int(sum * 0x1p-126F); }
+
+  template <class Inputs>
+  __device__ static int along_x(const Inputs& in, int c, float4 w) {
+    return __float_as_int(added(-0.0F, in, c, w));
   }
   __device__ static int along_y(const Rows& rows, float4 w) {
     const auto tap = [&](int i) { return __int_as_float(rows.values[i]); };
-    // A negative sum keeps its sign bit, and so is clamped to 0.
-    return __float_as_int((tap(0) * w.x + tap(1) * w.y + tap(2) * w.z + tap(3) * w.w) * 0x1p-126F);
+    return rounded(tap(0) * w.x + tap(1) * w.y + tap(2) * w.z + tap(3) * w.w);
   }
 };
 
@@ -173,14 +130,6 @@ __device__ __forceinline__ Entry entry_of(const Axis& axis, int output) {
     if (twice && entry.first == 0) entry.first = -1;
   }
   return entry;
-}
-
-/// A pixel with `value(c)` in each byte, clamped.
-template <int C, class Value>
-__device__ __forceinline__ unsigned pack_pixel(const Value& value) {
-  if constexpr (C == 1) return pack_clamped(value(0), 0);
-  if constexpr (C == 3) return pack_clamped(value(0), value(1), pack_clamped(value(2), 0));
-  if constexpr (C == 4) return pack_clamped(value(0), value(1), pack_clamped(value(2), value(3)));
 }
 
 }  // namespace pixloom::fused::gpu

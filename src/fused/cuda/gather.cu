@@ -15,7 +15,7 @@ constexpr int warps = 4;
 
 // `C` channels side by side in each of `Planes` planes, as the aligned words that hold them.
 template <int T, int C, int Planes = 1>
-class Dense {
+class Words {
  public:
   static constexpr int channels = C * Planes;
   static constexpr int blocks = Planes == 1 ? 7 : 5;
@@ -25,7 +25,7 @@ class Dense {
     unsigned at[Planes];
   };
 
-  __device__ Dense(const Pass&, const Source& source, std::int64_t offset, Reach columns)
+  __device__ Words(const Pass&, const Source& source, std::int64_t offset, Reach columns)
       : bytes_((columns.high + 1 - columns.low) * C) {
 #pragma unroll
     for (int p = 0; p < Planes; ++p) {
@@ -227,12 +227,12 @@ __global__ void __launch_bounds__(32 * warps, Reader::blocks)
 
 // Null if no reader suits the source.
 template <int T>
-auto kernel_for(const Pass& pass, const Survey& survey) -> decltype(&gather_kernel<T, Dense<T, 1>>) {
+auto kernel_for(const Pass& pass, const Survey& survey) -> decltype(&gather_kernel<T, Words<T, 1>>) {
   const int channels = pass.source_channels;
   if (survey.interleaved && channels != 2) {
-    return channels == 1   ? gather_kernel<T, Dense<T, 1>>
-           : channels == 3 ? gather_kernel<T, Dense<T, 3>>
-                           : gather_kernel<T, Dense<T, 4>>;
+    return channels == 1   ? gather_kernel<T, Words<T, 1>>
+           : channels == 3 ? gather_kernel<T, Words<T, 3>>
+                           : gather_kernel<T, Words<T, 4>>;
   }
   if constexpr (T <= 2) {
     return pass.is_yuv     ? gather_kernel<T, Strided<T, 3, true>>
@@ -240,7 +240,7 @@ auto kernel_for(const Pass& pass, const Survey& survey) -> decltype(&gather_kern
                            : gather_kernel<T, Strided<T, 4>>;
   } else {
     if (survey.column != 1 || channels == 2) return nullptr;
-    return channels == 3 ? gather_kernel<T, Dense<T, 1, 3>> : gather_kernel<T, Dense<T, 1, 4>>;
+    return channels == 3 ? gather_kernel<T, Words<T, 1, 3>> : gather_kernel<T, Words<T, 1, 4>>;
   }
 }
 

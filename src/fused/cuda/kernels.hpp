@@ -59,8 +59,6 @@ struct Survey {
   bool planar_target = true;
   /// Whether some target shows the fill.
   bool fills = false;
-  /// Whether some job may weigh its colours by their alpha.
-  bool premultiplies = false;
   /// Whether some view runs from right to left.
   bool mirrors = false;
   /// The fewest source columns that a job may read.
@@ -70,24 +68,32 @@ struct Survey {
   /// The rows that a warp should take: a multiple of 4, up to `most`. A multiprocessor runs
   /// `resident` warps at a time, and starting one costs as much as `overhead` rows. Many rows share
   /// that cost, but a last wave that is nearly empty takes as long as a full one.
-  int rows_per_warp(std::int64_t images, int most, int resident, int overhead,
-                    int columns = 32) const {
+  int rows_per_warp(std::int64_t images, int most, int resident, int overhead) const {
     const auto cost = [&](int rows) {
-      const std::int64_t warps =
-          images * core::ceil_div(width, columns) * core::ceil_div(height, rows);
+      const std::int64_t warps = images * core::ceil_div(width, 32) * core::ceil_div(height, rows);
       return core::ceil_div(warps, std::int64_t{multiprocessors} * resident) * (rows + overhead);
     };
     int best = 4;
     for (int rows = 8; rows <= most; rows += 4) best = cost(rows) < cost(best) ? rows : best;
     return best;
   }
+
+  /// The height of tiles that share an image evenly, in whole `unit`s: about `wanted`, or less if
+  /// that gives a multiprocessor fewer than `least` tiles.
+  int rows_per_tile(std::int64_t images, int columns, double wanted, int unit, int least) const {
+    const std::int64_t strips = images * core::ceil_div(width, columns);
+    const std::int64_t down =
+        std::max(static_cast<std::int64_t>(height / std::max(wanted, 1.0) + 0.5),
+                 core::ceil_div(std::int64_t{least} * multiprocessors, strips));
+    return static_cast<int>(core::round_up(core::ceil_div(height, down), unit));
+  }
 };
 
 /// Runs any pass.
 void launch_general(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
-// The tuned kernels need a pass without `before`, row strides from 0 to 2^31, aligned elements and
-// no premultiplied alpha. Those that return false have found a source or a number of taps that they
+// The tuned kernels need a pass without `before`, row strides from 0 to 2^31 and aligned elements.
+// Those that return false have found a source or a number of taps that they
 // cannot take, and done nothing.
 
 /// `Sampler::none`, with any border but a constant one.
@@ -102,10 +108,10 @@ bool launch_values(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
 bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::none`, `Sampler::linear`, and `Sampler::polynomial` with up to four taps.
 bool launch_gather(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
-/// `Sampler::antialias` on planes or on interleaved RGB, shrinking up to about 8 times.
+/// `Sampler::antialias`, shrinking up to about 60 times.
 bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
-/// `Sampler::antialias` on interleaved pixels.
-bool launch_antialias(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
+/// OpenCV's area filter, shrinking.
+bool launch_cells(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
 /// `Sampler::warp`, nearest or linear, on interleaved pixels.
 bool launch_warp(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
@@ -113,7 +119,7 @@ bool launch_warp(const Pass& pass, Batch& batch, const Survey& survey, cudaStrea
 /// `Sampler::warp` on any type, up to cubic.
 bool launch_warp_values(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
-/// Any sampler that sums taps along x first, on interleaved or planar pixels.
+/// `Sampler::polynomial` and `Sampler::real` with any number of taps.
 bool launch_taps(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
 /// Fills the `lookup` of `count` images.

@@ -45,11 +45,12 @@ class Entry {
   __device__ __forceinline__ explicit Entry(const int* words)
       : first(__ldg(words)), count(__ldg(words + 1)), weights_(words + pixel::Table::header) {}
 
-  /// The weights of inputs `from`, `from + step` and so on; 0 for those that the entry lacks.
-  __device__ __forceinline__ int4 quad(int from, int step = 1) const {
+  /// The weights of the four inputs from `from` on; 0 for those that the entry lacks.
+  __device__ __forceinline__ int4 quad(int from) const {
+    const int tap = from - first;
+    const int* at = weights_ + tap;
     const auto weight = [&](int i) {
-      const unsigned tap = from + i * step - first;
-      return tap < count ? __ldg(weights_ + tap) : 0;
+      return static_cast<unsigned>(tap + i) < count ? __ldg(at + i) : 0;
     };
     return {weight(0), weight(1), weight(2), weight(3)};
   }
@@ -70,7 +71,9 @@ class Entry {
 
   /// The weights of the four source columns from `column` on.
   __device__ __forceinline__ int4 quad_at(const Window& view, int column) const {
-    return quad(view.begin + view.step * (column - view.first), view.step);
+    const bool mirrors = view.step < 0;
+    const int4 w = quad(view.begin + view.step * (column - view.first) - (mirrors ? 3 : 0));
+    return mirrors ? int4{w.w, w.z, w.y, w.x} : w;
   }
 
   int first;
@@ -116,6 +119,56 @@ __device__ __forceinline__ void separate(unsigned (&w)[C]) {
   }
 }
 
+/// The low 16 bits of each, in one word.
+__device__ __forceinline__ unsigned halves(int first, int second) {
+  return __byte_perm(first, second, 0x5410);
+}
+
+/// One row's inputs of an output: pixels side by side, or a word for each channel.
+template <int C, bool ByChannel = C == 1>
+struct Taps {
+  static constexpr int channels = C;
+  unsigned words[4];
+
+  /// Adds taps `2 * half` and the next, times a pair of weights.
+  template <bool Signed>
+  __device__ __forceinline__ int add(int half, int c, unsigned weights, int sum) const {
+    const int at = 2 * half * C + c / 2 * 2;
+    const unsigned two_channels = (C << 4 | 1 << 8 | (C + 1) << 12) + at % 4 * 0x1111;
+    const unsigned bytes =
+        ByChannel ? words[c] : __byte_perm(words[at / 4], words[at / 4 + 1], two_channels);
+    const bool upper = ByChannel ? half == 1 : c % 2 == 1;
+    if constexpr (!Signed) {
+      const auto start = static_cast<unsigned>(sum);
+      return upper ? __dp2a_hi(weights, bytes, start) : __dp2a_lo(weights, bytes, start);
+    } else if (upper) {
+      asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    } else {
+      asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+    }
+    return sum;
+  }
+
+  /// The first pixel, with a channel in each byte.
+  __device__ __forceinline__ unsigned first() const {
+    if (!ByChannel || C == 1) return words[0];
+    return halves(__byte_perm(words[0], words[1], 0x40), __byte_perm(words[2], words[3], 0x40));
+  }
+
+  __device__ __forceinline__ unsigned byte(int tap, int c) const {
+    const int at = ByChannel ? 4 * c + tap : tap * C + c;
+    return __byte_perm(words[at / 4], 0, 0x4440 | at % 4);
+  }
+};
+
+/// A pixel with `value(c)` in each byte, clamped.
+template <int C, class Value>
+__device__ __forceinline__ unsigned pack_pixel(const Value& value) {
+  if constexpr (C == 1) return pack_clamped(value(0), 0);
+  if constexpr (C == 3) return pack_clamped(value(0), value(1), pack_clamped(value(2), 0));
+  if constexpr (C == 4) return pack_clamped(value(0), value(1), pack_clamped(value(2), value(3)));
+}
+
 /// `pixel::premultiply` of a pixel's three colours by its fourth byte.
 __device__ __forceinline__ unsigned premultiply(unsigned pixel) {
   const auto weigh = [&](unsigned two) {
@@ -156,19 +209,19 @@ struct Walk {
         first_y(step > 0 ? begin : end - 1),
         first_output(job.y.place.inner(first_y)) {}
 
-  /// Writes `sample(i)` for each row `i` of the walk, in order. The last may be asked for again.
-  template <bool Unroll, class Sample>
+  /// Writes `sample(i)` for each row `i` of the walk, in order.
+  template <class Sample>
   __device__ __forceinline__ void write(const Writer& writer, Sample sample) const {
     for (int group = 0; group < count; group += rows_at_once) {
       int rows[rows_at_once];
       Pixels pixels = {};
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i) rows[i] = first_y + min(group + i, count - 1) * step;
-#pragma unroll(Unroll ? rows_at_once : 1)
-      for (int i = 0; i < rows_at_once; ++i) {
+#pragma unroll 1
+      for (int i = group; i < group + rows_at_once; ++i) {
 #pragma unroll
         for (int k = 1; k < rows_at_once; ++k) pixels[k - 1] = pixels[k];
-        pixels[rows_at_once - 1] = sample(min(group + i, count - 1));
+        if (i < count) pixels[rows_at_once - 1] = sample(i);
       }
       writer.write(rows, pixels);
     }

@@ -8,13 +8,6 @@ namespace pixloom::fused::gpu {
 constexpr int columns_at_once = 4;
 constexpr int row_pixels = 32 * columns_at_once;
 
-/// `__byte_perm` for a selector without stray bits, which that spends an instruction on.
-__device__ __forceinline__ unsigned permute(unsigned low, unsigned high, unsigned selector) {
-  unsigned picked;
-  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(picked) : "r"(low), "r"(high), "r"(selector));
-  return picked;
-}
-
 template <class T>
 __device__ __forceinline__ void put_if(bool wanted, std::uint8_t* at, int offset, unsigned bits) {
   __builtin_assume(__isGlobal(at));
@@ -87,7 +80,7 @@ class RowWriter {
     if (store_ <= Store::bfloats) return write_floats(at, pixels);
     unsigned ordered[columns_at_once];
 #pragma unroll
-    for (int j = 0; j < columns_at_once; ++j) ordered[j] = permute(pixels[j], 0xff, selector_);
+    for (int j = 0; j < columns_at_once; ++j) ordered[j] = C == 1 ? pixels[j] : permute(pixels[j], 0xff, selector_);
     const auto byte = [&](int j, int c) { return ordered[j] >> 8 * c; };
     if (C == 1 || store_ == Store::planes) {
       write_elements<std::uint8_t, 1>(at, channel_, byte);

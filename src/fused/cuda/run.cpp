@@ -56,13 +56,10 @@ bool launch_tuned(const Pass& pass, gpu::Batch& batch, const gpu::Survey& survey
            gpu::launch_warp_values(pass, batch, survey, stream);
   }
   if (pass.source_type != DType::uint8) return gpu::launch_values(pass, batch, survey, stream);
-  if (gpu::launch_slide(pass, batch, survey, stream) ||
-      gpu::launch_gather(pass, batch, survey, stream)) {
-    return true;
-  }
-  if (survey.premultiplies) return false;
-  return gpu::launch_bands(pass, batch, survey, stream) ||
-         gpu::launch_antialias(pass, batch, survey, stream) ||
+  return gpu::launch_slide(pass, batch, survey, stream) ||
+         gpu::launch_gather(pass, batch, survey, stream) ||
+         gpu::launch_bands(pass, batch, survey, stream) ||
+         gpu::launch_cells(pass, batch, survey, stream) ||
          gpu::launch_taps(pass, batch, survey, stream);
 }
 
@@ -98,8 +95,6 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
   const Pass& pass = launch.pass;
   gpu::Survey survey{.multiprocessors = cuda::multiprocessors(queue.device)};
   survey.column = launch.jobs[0].source.planes[0].column;
-  survey.premultiplies = launch.boxes && pass.like == Like::pillow && !is_nearest(pass.filter) &&
-                         pass.sample_channels % 2 == 0;
   bool tuned = true;
   for (const Job& job : launch.jobs) {
     if (job.sampler != batch.sampler && !launch.boxes) continue;
@@ -123,7 +118,6 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
     survey.interleaved_target = survey.interleaved_target &&
                                 job.target.column == size * pass.target_channels &&
                                 (job.target.channel == size || pass.target_channels == 1);
-    survey.premultiplies = survey.premultiplies || job.premultiplies;
     if (batch.sampler == Sampler::none) survey_rows(pass, job, survey);
     for (const Plane& plane : std::span(job.source.planes, pass.source_channels)) {
       if (plane.column != survey.column || pass.is_yuv) survey.column = 0;

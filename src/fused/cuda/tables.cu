@@ -8,17 +8,22 @@ namespace {
 
 constexpr int threads = 256;
 
-// The whole block builds one table.
-__device__ void build(const pixel::Table& table, int* words) {
+// Builds part `part` of `parts` of a table. Where the weights' precision depends on all entries,
+// each block works that out for itself.
+__device__ void build(const pixel::Table& table, int* words, int part = 0, int parts = 1) {
   __shared__ int bits;
-  const int share = (table.out + threads - 1) / threads;
-  const int begin = min(static_cast<int>(threadIdx.x) * share, table.out);
-  const int end = min(begin + share, table.out);
+  const auto share_of = [&](int index, int count) {
+    const int share = (table.out + count - 1) / count;
+    const int begin = static_cast<int>(min(std::int64_t{index} * share, std::int64_t{table.out}));
+    return int2{begin, min(begin + share, table.out)};
+  };
   if (threadIdx.x == 0) bits = 22;
   __syncthreads();
-  atomicMin(&bits, pixel::precision(table, begin, end));
+  const int2 all = share_of(threadIdx.x, threads);
+  atomicMin(&bits, pixel::precision(table, all.x, all.y));
   __syncthreads();
-  if (begin < end) pixel::fill_table(table, bits, begin, end, words);
+  const int2 own = share_of(part * threads + threadIdx.x, parts * threads);
+  if (own.x < own.y) pixel::fill_table(table, bits, own.x, own.y, words);
 }
 
 struct Orders {
@@ -28,7 +33,7 @@ struct Orders {
 
 __global__ void __launch_bounds__(threads) tables_kernel(const __grid_constant__ Orders orders) {
   const Order order = (orders.many != nullptr ? orders.many : orders.few)[blockIdx.x];
-  build(order.table, order.words);
+  build(order.table, order.words, blockIdx.y, gridDim.y);
 }
 
 // A block for each axis of each box.
@@ -59,7 +64,8 @@ void launch_tables(const Order* orders, int count, cudaStream_t stream) {
   } else {
     argument.many = orders;
   }
-  tables_kernel<<<count, threads, 0, stream>>>(argument);
+  // A few tables get a thread for each entry, as the pass waits for the slowest.
+  tables_kernel<<<dim3(count, std::clamp(256 / count, 1, 16)), threads, 0, stream>>>(argument);
 }
 
 void launch_boxes(const Pass& pass, const Batch& batch, const Boxes& boxes, const BoxRoom& room,

@@ -1,12 +1,10 @@
-// OpenCV's cubic, Lanczos and area resize of bytes, and the antialiased ones of planar bytes.
-//
-// A lane owns one output column and walks down the source, as in antialias.cu. It filters four rows
-// at a time along x, a byte a tap, and keeps the sums in its own ring in shared memory.
+// The resizes of bytes that no faster kernel takes: mainly OpenCV's Lanczos, and float sums of many
+// taps. A lane owns one output column and walks down the source. It filters four rows at a time
+// along x, a byte a tap, and keeps the sums in its own ring in shared memory.
 
 #include <bit>
 
 #include "fused/cuda/quads.cuh"
-#include "fused/evaluate.hpp"
 
 namespace pixloom::fused::gpu {
 namespace {
@@ -25,16 +23,9 @@ struct Terms {
       return byte * weight;
     }
   }
-  __device__ static Value between(Value sum) {
-    return S == Sampler::antialias ? round_fixed22(sum) : sum;
-  }
   // Rounded, but not yet clamped.
-  __device__ static int finish(Value sum, float cell_scale) {
-    if constexpr (S == Sampler::real || S == Sampler::block) {
-      return __float2int_rn(S == Sampler::real ? sum : static_cast<float>(sum) * cell_scale);
-    } else {
-      return static_cast<int>(sum + (1 << 21)) >> 22;
-    }
+  __device__ static int finish(Value sum) {
+    return S == Sampler::real ? __float2int_rn(sum) : static_cast<int>(sum + (1 << 21)) >> 22;
   }
 };
 
@@ -91,17 +82,16 @@ __global__ void __launch_bounds__(32, resident(20))
       }
 #pragma unroll
       for (int r = 0; r < 4; ++r) {
-        ring[(((row & (ring_rows - 1)) + r) * most_channels + c) * 32] = Terms<S>::between(sums[r]);
+        ring[(((row & (ring_rows - 1)) + r) * most_channels + c) * 32] = sums[r];
       }
     }
   };
 
   const int* entries = job.y.entry(walk.first_output);
   const int stride = job.y.stride;
-  const float cell_scale = S == Sampler::block ? block_scale(job) : 0;
   int begin = 0;  // the ring has the input rows from here to `end`, as far as it has room
   int end = 0;
-  walk.write<false>(writer, [&](int i) {
+  walk.write(writer, [&](int i) {
     const int* down = entries + i * stride;
     const int top = __ldg(down);
     const int bottom = top + __ldg(down + 1);
@@ -117,7 +107,7 @@ __global__ void __launch_bounds__(32, resident(20))
         sums[c] += ring[((row & (ring_rows - 1)) * most_channels + c) * 32] * weight;
     }
     const auto done = [&](int c) {
-      return c < most_channels ? Terms<S>::finish(sums[c], cell_scale) : 0;
+      return c < most_channels ? Terms<S>::finish(sums[c]) : 0;
     };
     return pack_clamped(done(0), done(1), pack_clamped(done(2), done(3)));
   });
@@ -135,7 +125,7 @@ bool launch_taps(const Pass& pass, Batch& batch, const Survey& survey, cudaStrea
   const bool known_column =
       survey.column == 1 || survey.column == 4 || (survey.column == 3 && pass.source_channels <= 3);
   // Taps are added from left to right in memory, which for floats must be the reference's order.
-  if (!known_column || batch.sampler == Sampler::antialias_tall ||
+  if (!known_column || (batch.sampler != Sampler::polynomial && batch.sampler != Sampler::real) ||
       survey.least_columns < 4 * quads || (batch.sampler == Sampler::real && survey.mirrors) ||
       max(survey.taps_x, survey.taps_y) > 256) {
     return false;
@@ -146,8 +136,6 @@ bool launch_taps(const Pass& pass, Batch& batch, const Survey& survey, cudaStrea
   if (bytes > shared_limit) return false;
   const auto kernel =
       batch.sampler == Sampler::polynomial  ? kernel_for<Sampler::polynomial>(survey.column)
-      : batch.sampler == Sampler::antialias ? kernel_for<Sampler::antialias>(survey.column)
-      : batch.sampler == Sampler::block     ? kernel_for<Sampler::block>(survey.column)
                                             : kernel_for<Sampler::real>(survey.column);
   const dim3 grid = tile(batch, survey, 32, survey.rows_per_warp(batch.images, 32, 20, 5));
   kernel<<<grid, 32, bytes, stream>>>(pass, batch, ring_rows);

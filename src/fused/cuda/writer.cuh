@@ -47,17 +47,19 @@ __device__ __forceinline__ void fill_column(const Pass& pass, const Tile& tile, 
 /// The output side of a pass on bytes, for a warp whose lanes have 32 adjacent columns: every store
 /// of a planar float is then one full line. The form of the epilogue is a branch that the whole
 /// grid takes alike, since a kernel for each would multiply the build time. The whole warp must
-/// make each call, lanes past the image's edge too.
-class Writer {
+/// make each call, lanes past the image's edge too. With 16 columns, each half of the warp brings
+/// rows of its own.
+template <int Columns>
+class ColumnWriter {
  public:
-  __device__ __forceinline__ Writer(const Pass& pass, const Batch& batch, const Tile& tile)
+  __device__ __forceinline__ ColumnWriter(const Pass& pass, const Batch& batch, const Tile& tile)
       : pass_(pass), batch_(batch) {
     const Job& job = tile.job;
-    const int x = tile.x + threadIdx.x % 32;
+    const int x = tile.x + threadIdx.x % Columns;
     const Window across = job.x.place;
     const Window down = job.y.place;
     const int x_begin = max(across.begin, tile.x);
-    const int x_end = min(min(across.begin + across.count, tile.x + 32), job.x.size);
+    const int x_end = min(min(across.begin + across.count, tile.x + Columns), job.x.size);
     begin = max(down.begin, tile.y);
     end = x_begin < x_end ? min(down.begin + down.count, tile.y_end) : 0;
     column = across.inner(pixel::clamp(x, x_begin, x_end - 1));
@@ -68,7 +70,7 @@ class Writer {
     shown_ = across.holds(x);
     const int size = size_of(pass.target_type);
     dense_ = channel_ == size && job.target.column == size * pass.target_channels &&
-             tile.x + 32 <= job.x.size;
+             tile.x + Columns <= job.x.size;
   }
 
   /// The tile's rows that show the image.
@@ -148,17 +150,17 @@ class Writer {
                                                     const Pixels& pixels) const {
     const pixel::Shortcut& shortcut = pass_.shortcut;
     const unsigned channels = pass_.target_channels;
-    const unsigned lane = threadIdx.x % 32;
+    const unsigned lane = threadIdx.x % Columns;
     const unsigned shown = __ballot_sync(whole_warp, shown_);
 #pragma unroll 1
-    for (unsigned element = lane; element < 32 * channels; element += 32) {
+    for (unsigned element = lane; element < Columns * channels; element += Columns) {
       const unsigned owner = channels == 3 ? element / 3 : element >> channels / 2;
       const int c = element - owner * channels;
       std::uint8_t* top = top_ + static_cast<int>(element - lane * channels) * channel_;
       float values[rows_at_once];
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i)
-        values[i] = input(c, __shfl_sync(whole_warp, pixels[i], owner));
+        values[i] = input(c, __shfl_sync(whole_warp, pixels[i], owner, Columns));
       if (shortcut.form == pixel::Shortcut::Form::fma) {
 #pragma unroll
         for (float& value : values) value = shortcut.fma(c, value);
@@ -184,7 +186,7 @@ class Writer {
   __device__ __forceinline__ void write_bytes(const int (&rows)[rows_at_once],
                                               const Pixels& pixels) const {
     const int channels = pass_.target_channels;
-    const int lane = threadIdx.x % 32;
+    const int lane = threadIdx.x % Columns;
     Pixels values;
     std::uint8_t* at[rows_at_once];
     unsigned offsets = 0;
@@ -207,7 +209,8 @@ class Writer {
 #pragma unroll
       for (unsigned& value : values) value = bytes_of(pass_.fill);
     }
-    const bool whole_words = dense_ && offsets % 4 == 0;
+    const bool whole_words =
+        dense_ && (Columns == 32 ? offsets % 4 == 0 : __all_sync(whole_warp, offsets % 4 == 0));
     if (whole_words && channels == 3) {
       // Four lanes' pixels make three words.
       const int phase = lane % 4;
@@ -268,5 +271,7 @@ class Writer {
   bool shown_;
   bool dense_;  // whether the warp's elements of a row lie side by side
 };
+
+using Writer = ColumnWriter<32>;
 
 }  // namespace pixloom::fused::gpu
