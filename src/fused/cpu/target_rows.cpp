@@ -141,11 +141,17 @@ void TargetRows::fill(int y) { store(y, filled_, {}); }
 
 void TargetRows::store_bytes(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to,
                              Fetcher& fetcher) const {
-  if (streams_) {
-    move_.stream(from, bytes, to, fetcher);
-  } else {
+  if (!streams_) {
     std::memcpy(to, from, bytes);
+    return;
   }
+  // A cache line that a row only partly covers is stored as usual, and all later stores would wait
+  // for it to be read. So those of the next row are fetched now.
+  const std::uintptr_t next = reinterpret_cast<std::uintptr_t>(to) + job_.target.row;
+  for (const std::uintptr_t edge : {next, next + bytes}) {
+    if (edge % 64 != 0) __builtin_prefetch(reinterpret_cast<const void*>(edge), 1);
+  }
+  move_.stream(from, bytes, to, fetcher);
 }
 
 void TargetRows::store(int y, const Planes& rows, std::span<const Upcoming> upcoming) const {
