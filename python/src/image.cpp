@@ -29,7 +29,8 @@ void construct(Surface* self, handle format, handle planes, handle matrix, handl
                                 read_as<YuvRange>({"Image", "range", range})));
 }
 
-Surface allocate(handle format, handle width, handle height, handle device, handle row_alignment) {
+Surface allocate_image(handle format, handle width, handle height, handle device,
+                       handle row_alignment) {
   Image image = Image::empty(
       read_as<Color>({"Image", "format", format}), read_as<std::int64_t>({"Image", "width", width}),
       read_as<std::int64_t>({"Image", "height", height}),
@@ -55,12 +56,12 @@ nb::list planes_of(const Surface& self) {
   return planes;
 }
 
-nb::tuple state_of(const Surface& self) {
+nb::tuple image_state(const Surface& self) {
   return nb::make_tuple(to_python(self.image.format()), planes_of(self),
                         to_python(self.image.matrix()), to_python(self.image.range()));
 }
 
-nb::str describe(const Surface& self) {
+nb::str describe_image(const Surface& self) {
   const Image& image = self.image;
   const nb::str yuv =
       image.format() < Color::nv12 || image.format() > Color::ycrcb
@@ -146,8 +147,8 @@ void bind_image(nb::module_& module) {
            "i420: luma, then U and V of (H/2, W/2). yv12: luma, V and U.\n"
            "yuyv, uyvy, yvyu: one (H, W, 2).\n"
            "Any other, such as rgb or yuv: one (H, W) for each channel.")
-      .def_static("empty", &allocate, any("format"), nb::kw_only(), any("width"), any("height"),
-                  maybe("device"), any("row_alignment") = 1,
+      .def_static("empty", &allocate_image, any("format"), nb::kw_only(), any("width"),
+                  any("height"), maybe("device"), any("row_alignment") = 1,
                   sig("def empty(format: str, *, width: int, height: int, "
                       "device: DeviceLike | None = None, row_alignment: int = 1) -> Image"),
                   "Allocates each plane without initialising it.")
@@ -162,7 +163,7 @@ void bind_image(nb::module_& module) {
       .def("to", &moved, any("device"), nb::kw_only(), maybe("stream"),
            sig("def to(self, device: DeviceLike, *, stream: StreamLike | None = None) -> Image"),
            "This image if it is on `device`, else a copy there.")
-      .def("__getstate__", &state_of, sig("def __getstate__(self) -> tuple[Any, ...]"))
+      .def("__getstate__", &image_state, sig("def __getstate__(self) -> tuple[Any, ...]"))
       .def(
           "__setstate__",
           [](Surface* self, const nb::tuple& state) {
@@ -171,7 +172,7 @@ void bind_image(nb::module_& module) {
             construct(self, state[0], state[1], state[2], state[3]);
           },
           sig("def __setstate__(self, state: tuple[Any, ...], /) -> None"))
-      .def("__repr__", &describe);
+      .def("__repr__", &describe_image);
 }
 
 }  // namespace pixloom::python

@@ -53,8 +53,8 @@ nb::object run_image_area(handle images, handle out, handle device, handle strea
 }
 
 // `own` are the parameters between the images and `out`. `tuple` names several results.
-std::string signature(const std::string& name, const std::string& own,
-                      const std::string& tuple = {}) {
+std::string measure_signature(const std::string& name, const std::string& own,
+                              const std::string& tuple = {}) {
   return "def " + name + "(images: Array | Sequence[Array], *, " + own +
          "out: " + (tuple.empty() ? "Array" : "Sequence[Array | None]") + " | None = None, " +
          run_parameters + ") -> " + (tuple.empty() ? "Tensor" : "pixloom." + tuple);
@@ -71,28 +71,30 @@ void bind_statistics(nb::module_& module) {
   module.def(
       "histogram", &run_histogram, any("images"), nb::kw_only(), maybe("mask"), any("bins") = 256,
       maybe("range"), maybe("out"), maybe("device"), maybe("stream"),
-      nb::sig(
-          signature("histogram", mask + "bins: int = 256, range: Sequence[float] | None = None, ")
-              .c_str()),
+      nb::sig(measure_signature("histogram",
+                                mask + "bins: int = 256, range: Sequence[float] | None = None, ")
+                  .c_str()),
       "The int64 counts of `bins` of equal width, as `cv2.calcHist` finds them." PIXLOOM_MEASURES
       "\nrange: (start, end), without the end. By default all values of an 8- or 16-bit integer.");
   module.def(
       "min_max", &run_min_max, any("images"), nb::kw_only(), maybe("mask"), maybe("capacity"),
       maybe("out"), maybe("device"), maybe("stream"),
-      nb::sig(signature("min_max", mask + "capacity: int | None = None, ", "Extremes").c_str()),
+      nb::sig(
+          measure_signature("min_max", mask + "capacity: int | None = None, ", "Extremes").c_str()),
       "The extremes and their first (x, y), as `cv2.minMaxLoc` finds them. NaN is left "
       "out." PIXLOOM_MEASURES
       "\ncapacity: asks for the first so many locations of each, and for their number.");
   module.def("count_nonzero", &run_count_nonzero, any("images"), nb::kw_only(), maybe("mask"),
              maybe("out"), maybe("device"), maybe("stream"),
-             nb::sig(signature("count_nonzero", mask).c_str()),
+             nb::sig(measure_signature("count_nonzero", mask).c_str()),
              "How many values are not 0, as int64." PIXLOOM_MEASURES);
   module.def(
       "mean_std", &run_mean_std, any("images"), nb::kw_only(), maybe("mask"), maybe("out"),
-      maybe("device"), maybe("stream"), nb::sig(signature("mean_std", mask, "Moments").c_str()),
+      maybe("device"), maybe("stream"),
+      nb::sig(measure_signature("mean_std", mask, "Moments").c_str()),
       "The float64 mean and standard deviation, as `cv2.meanStdDev` has them." PIXLOOM_MEASURES);
   module.def("image_area", &run_image_area, any("images"), nb::kw_only(), maybe("out"),
-             maybe("device"), maybe("stream"), nb::sig(signature("image_area", "").c_str()),
+             maybe("device"), maybe("stream"), nb::sig(measure_signature("image_area", "").c_str()),
              "The number of pixels of each image, as int64.");
 }
 

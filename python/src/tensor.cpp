@@ -171,7 +171,7 @@ nb::object as_array(const Handle& self, handle dtype, handle copy) {
 }
 
 // Pickles hold this tuple, so every later release must read it.
-nb::tuple state_of(const Handle& self) {
+nb::tuple tensor_state(const Handle& self) {
   const Tensor& tensor = self.tensor;
   const Handle host = moved_to(self, Device::cpu());
   const Tensor packed = without_gil([&] { return host.tensor.packed(); });
@@ -231,7 +231,7 @@ void add_protocols(nb::class_<Handle>& type) {
            sig("def __dlpack_device__(self) -> tuple[int, int]"));
   type.def_prop_ro("__cuda_array_interface__", &export_cuda_array,
                    sig("def __cuda_array_interface__(self) -> dict[str, Any]"));
-  type.def("__getstate__", &state_of, sig("def __getstate__(self) -> tuple[Any, ...]"));
+  type.def("__getstate__", &tensor_state, sig("def __getstate__(self) -> tuple[Any, ...]"));
   type.def("__setstate__", &restore,
            sig("def __setstate__(self, state: tuple[Any, ...], /) -> None"));
   type.def(

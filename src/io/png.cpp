@@ -15,10 +15,10 @@ namespace pixloom::io {
 namespace {
 
 // libpng's state. It reports an error by a long jump, which `call` turns into an exception.
-struct Session {
-  explicit Session(bool reading) : reads(reading) {
+struct PngSession {
+  explicit PngSession(bool reading) : reads(reading) {
     const auto stop = [](png_structp state, png_const_charp why) {
-      auto& text = static_cast<Session*>(png_get_error_ptr(state))->cause;
+      auto& text = static_cast<PngSession*>(png_get_error_ptr(state))->cause;
       std::snprintf(text.data(), text.size(), "%s", why);
       png_longjmp(state, 1);
     };
@@ -30,15 +30,15 @@ struct Session {
     // The library's own limit is a million pixels a side; ours is in `check_size`.
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   }
-  ~Session() {
+  ~PngSession() {
     if (reads) {
       png_destroy_read_struct(&png, &info, nullptr);
     } else {
       png_destroy_write_struct(&png, &info);
     }
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
+  PngSession(const PngSession&) = delete;
+  PngSession& operator=(const PngSession&) = delete;
 
   // `work` must hold nothing that has a destructor.
   template <class Work>
@@ -93,7 +93,7 @@ std::string raw_profile(std::string_view text) {
   return bytes;
 }
 
-int orientation_in(const Session& reader) {
+int orientation_in(const PngSession& reader) {
   std::string exif;
   std::string_view xmp;
   png_textp texts = nullptr;
@@ -112,7 +112,7 @@ int orientation_in(const Session& reader) {
 }  // namespace
 
 Decoded read_png(Bytes data, const Reading& how) {
-  Session reader(true);
+  PngSession reader(true);
   png_structp png = reader.png;
   png_infop info = reader.info;
   reader.call([&] {
@@ -163,7 +163,7 @@ std::vector<std::uint8_t> write_png(const Tensor& pixels, const Save& /*how*/) {
   const std::int64_t height = pixels.height();
   const std::int64_t pitch = pixels.nbytes() / height;
   std::vector<std::uint8_t> bytes;
-  Session writer(false);
+  PngSession writer(false);
   png_structp png = writer.png;
   writer.call([&] {
     png_set_write_fn(png, &bytes, give_bytes, [](png_structp) {});

@@ -21,10 +21,10 @@ using std::uint32_t;
 using std::uint8_t;
 
 // libtiff's state, on bytes in memory.
-class Session {
+class TiffFile {
  public:
   /// With a `mode` for writing, `data` is empty and the file grows in `written`.
-  Session(Bytes data, const char* mode) : data_(data) {
+  TiffFile(Bytes data, const char* mode) : data_(data) {
     TIFFOpenOptions* const options = TIFFOpenOptionsAlloc();
     if (options == nullptr) throw std::bad_alloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, this);
@@ -37,9 +37,9 @@ class Session {
     if (tiff == nullptr) fail();
     cause_ = {};  // a damaged tag that the library could do without
   }
-  ~Session() { TIFFClose(tiff); }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
+  ~TiffFile() { TIFFClose(tiff); }
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
 
   /// Some decoders report damage, and then go on and claim success.
   void check(bool ok) const {
@@ -56,7 +56,7 @@ class Session {
   std::vector<uint8_t> written;
 
  private:
-  static Session& of(void* self) { return *static_cast<Session*>(self); }
+  static TiffFile& of(void* self) { return *static_cast<TiffFile*>(self); }
 
   [[noreturn]] void fail() const {
     if (at_end_) throw IoError(truncated);
@@ -70,7 +70,7 @@ class Session {
   }
 
   static tmsize_t read(thandle_t handle, void* target, tmsize_t size) {
-    Session& self = of(handle);
+    TiffFile& self = of(handle);
     const Bytes rest = self.data_.subspan(std::min<toff_t>(self.position_, self.data_.size()));
     const tmsize_t count = std::min<tmsize_t>(size, std::ssize(rest));
     std::copy_n(rest.begin(), count, static_cast<uint8_t*>(target));
@@ -80,7 +80,7 @@ class Session {
   }
 
   static tmsize_t write(thandle_t handle, void* source, tmsize_t size) {
-    Session& self = of(handle);
+    TiffFile& self = of(handle);
     const toff_t end = self.position_ + size;
     if (end > self.written.size() && !try_resize(self.written, end)) return -1;
     std::copy_n(static_cast<const uint8_t*>(source), size, self.written.data() + self.position_);
@@ -90,7 +90,7 @@ class Session {
   }
 
   static toff_t seek(thandle_t handle, toff_t offset, int from) {
-    Session& self = of(handle);
+    TiffFile& self = of(handle);
     if (from != SEEK_SET) offset += from == SEEK_CUR ? self.position_ : self.data_.size();
     return self.position_ = offset;
   }
@@ -109,7 +109,7 @@ uint16_t sample_format(DType dtype) {
 
 // What the tags say of the samples.
 struct Samples {
-  explicit Samples(const Session& file)
+  explicit Samples(const TiffFile& file)
       : width(file.field<uint32_t>(TIFFTAG_IMAGEWIDTH)),
         height(file.field<uint32_t>(TIFFTAG_IMAGELENGTH)),
         count(file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1)),
@@ -152,7 +152,7 @@ struct Samples {
   uint16_t first_extra = EXTRASAMPLE_UNSPECIFIED;
 };
 
-DType dtype_of(const Session& file, int bits) {
+DType dtype_of(const TiffFile& file, int bits) {
   uint16_t format = file.field<uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
   if (format == SAMPLEFORMAT_VOID) format = SAMPLEFORMAT_UINT;
   if (format == SAMPLEFORMAT_UINT && bits >= 1 && bits <= 16) {
@@ -193,7 +193,7 @@ void unpack(const uint8_t* source, int64_t count, int bits, uint8_t* target, int
 }
 
 // The size of the strips or tiles, which the library and its decoders allocate.
-std::pair<int64_t, int64_t> block_size(const Session& file, const Samples& samples,
+std::pair<int64_t, int64_t> block_size(const TiffFile& file, const Samples& samples,
                                        const Reading& how) {
   if (TIFFIsTiled(file.tiff) == 0) {
     const int64_t rows = file.field<uint32_t>(TIFFTAG_ROWSPERSTRIP, UINT32_MAX);
@@ -210,7 +210,7 @@ std::pair<int64_t, int64_t> block_size(const Session& file, const Samples& sampl
   return {width, height};
 }
 
-void read_samples(const Session& file, const Samples& samples, const Reading& how,
+void read_samples(const TiffFile& file, const Samples& samples, const Reading& how,
                   const Tensor& into) {
   const auto [block_width, block_height] = block_size(file, samples, how);
   const int planes = samples.is_planar ? samples.count : 1;
@@ -245,7 +245,7 @@ void read_samples(const Session& file, const Samples& samples, const Reading& ho
 
 // Gray or RGB, with straight alpha if any, over the whole range of `To`.
 template <class From, class To>
-void interpret(const Session& file, const Samples& samples, const From* source, To* target) {
+void interpret(const TiffFile& file, const Samples& samples, const From* source, To* target) {
   constexpr uint32_t full = std::numeric_limits<To>::max();
   constexpr int dropped = 8 * (sizeof(From) - sizeof(To));
   std::vector<To> levels(1 << samples.bits);
@@ -279,7 +279,7 @@ void interpret(const Session& file, const Samples& samples, const From* source, 
 }
 
 // YCbCr outside JPEG, Lab and the like.
-Tensor read_by_library(const Session& file, const Samples& samples, const Reading& how) {
+Tensor read_by_library(const TiffFile& file, const Samples& samples, const Reading& how) {
   block_size(file, samples, how);
   const Tensor words = Tensor::empty({samples.height, samples.width}, DType::uint32);
   auto* word = static_cast<uint32_t*>(words.data());
@@ -298,7 +298,7 @@ Tensor read_by_library(const Session& file, const Samples& samples, const Readin
 }  // namespace
 
 Decoded read_tiff(Bytes data, const Reading& how) {
-  const Session file(data, "rm");
+  const TiffFile file(data, "rm");
   Samples samples(file);
   how.check_size(samples.width, samples.height);
   if (samples.width * samples.height > how.max_pixels / ((samples.count + 3) / 4)) {
@@ -355,7 +355,7 @@ Decoded read_tiff(Bytes data, const Reading& how) {
 std::vector<uint8_t> write_tiff(const Tensor& pixels, const Save& /*how*/) {
   core::require(pixels.dtype() != DType::bfloat16, "TIFF has no bfloat16; use float16 or float32");
   // Offsets have 32 bits but in BigTIFF, which fewer programs read.
-  Session file({}, pixels.nbytes() > (int64_t{3} << 30) ? "w8" : "w");
+  TiffFile file({}, pixels.nbytes() > (int64_t{3} << 30) ? "w8" : "w");
   const auto set = [&](uint32_t tag, int64_t value) {
     file.check(TIFFSetField(file.tiff, tag, static_cast<uint32_t>(value)) != 0);
   };

@@ -20,6 +20,12 @@ Mats mixed_pictures(int type = CV_8UC3);
 /// `change` of each, which also gets the index.
 Mats mapped(const Mats& mats, const std::function<cv::Mat(const cv::Mat&, int)>& change);
 
+inline cv::Mat converted(const cv::Mat& mat, int depth, double scale = 1, double offset = 0) {
+  cv::Mat result;
+  mat.convertTo(result, depth, scale, offset);
+  return result;
+}
+
 nvcv::DataType data_type(int depth);
 /// One interleaved plane without colour.
 nvcv::ImageFormat plain_format(int type);

@@ -25,12 +25,6 @@ class CompatToning : public CompatTest {
 };
 PIXLOOM_ON_EACH_DEVICE(CompatToning);
 
-cv::Mat converted(const cv::Mat& mat, int depth, double scale = 1, double offset = 0) {
-  cv::Mat result;
-  mat.convertTo(result, depth, scale, offset);
-  return result;
-}
-
 TEST_P(CompatToning, ColorTwistIsATransform) {
   const cvcuda::ColorTwist op;
   // In 64ths, so that no sum is rounded.

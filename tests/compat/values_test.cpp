@@ -49,12 +49,6 @@ class CompatValues : public CompatTest {
 };
 PIXLOOM_ON_EACH_DEVICE(CompatValues);
 
-cv::Mat converted(const cv::Mat& mat, int depth, double alpha = 1, double beta = 0) {
-  cv::Mat result;
-  mat.convertTo(result, depth, alpha, beta);
-  return result;
-}
-
 // (mat - base) * scale + shift, in float64.
 cv::Mat normalized(const cv::Mat& mat, const cv::Scalar& base, const cv::Scalar& scale,
                    double shift, int depth) {

@@ -6,7 +6,6 @@ namespace pixloom::test {
 namespace {
 
 const ConvertColor to_rgb{.target = Color::rgb};
-const Resize to_8x6{.width = 8, .height = 6};
 
 Tensor bytes(Dims shape, const Bytes& values) {
   return tensor_of(std::move(shape), DType::uint8, values.data());

@@ -10,7 +10,6 @@
 namespace pixloom::test {
 namespace {
 
-constexpr Direction both = Direction::both;
 constexpr int64_t mebibyte = 1 << 20;
 
 using CudaMemory = CudaTest;

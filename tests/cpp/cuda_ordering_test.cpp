@@ -13,8 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Direction both = Direction::both;
-
 Tensor picture(std::uint64_t seed = 1) { return noise({48, 64, 3}, seed); }
 Tensor plain(std::uint8_t value) { return filled({48, 64, 3}, value); }
 

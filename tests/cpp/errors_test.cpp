@@ -10,8 +10,6 @@ extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
 namespace pixloom::test {
 namespace {
 
-const Resize to_8x6{.width = 8, .height = 6};
-
 TEST(BadSteps, AreRefusedWhenTheyAreAdded) {
   const Pipeline p;
   EXPECT_INVALID("resize: width = 0 is not between 1 and", p.resize({.width = 0, .height = 4}));

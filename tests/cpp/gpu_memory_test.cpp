@@ -8,8 +8,6 @@
 namespace pixloom::test {
 namespace {
 
-constexpr Direction both = Direction::both;
-
 class OnLazyGpu : public testing::Test {
  protected:
   static Tensor picture(Device device = {}) { return noise({24, 32, 3}).to(device); }

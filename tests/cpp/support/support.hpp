@@ -41,6 +41,9 @@ class DeviceTest : public testing::TestWithParam<Device> {
         return device.param.is_cpu() ? "cpu" : "cuda";                           \
       })
 
+inline constexpr Direction both = Direction::both;
+inline const Resize to_8x6{.width = 8, .height = 6};
+
 /// Seeded random bytes.
 Bytes random_bytes(int64_t count, std::uint64_t seed);
 /// A packed host tensor of them.
