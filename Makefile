@@ -1,6 +1,6 @@
 # The front door. Each target first installs what it lacks; docs/development.md has the details.
 
-CONFIGURE = cmake --no-warn-unused-cli $(CMAKE_ARGS) --preset
+CONFIGURE = cmake --no-warn-unused-cli -DPIXLOOM_UNITY=ON $(CMAKE_ARGS) --preset
 RUN_PYTHON = PYTHONPATH="$(CURDIR)/build/dev/python" .venv/bin/python
 
 .PHONY: help demo build test integration bench lint format bundle clean

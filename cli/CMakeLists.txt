@@ -7,3 +7,4 @@ target_link_libraries(pixloom_cli PRIVATE pixloom::pixloom CLI11::CLI11 Threads:
 set_target_properties(pixloom_cli PROPERTIES OUTPUT_NAME pixloom)
 # The parser takes far longer to optimise than to run.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+pixloom_unite(pixloom_cli)

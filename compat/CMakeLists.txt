@@ -12,6 +12,7 @@ function(pixloom_add_compat name)
   target_compile_definitions(${name} PRIVATE CVCUDA_NO_CUDA_HEADERS)
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN)
+  pixloom_unite(${name})
 endfunction()
 
 pixloom_add_compat(nvcv_types src/nvcv/*.cpp)

@@ -13,6 +13,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/pixloom)
 file(GLOB bindings CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(pixloom_core NB_SUPPRESS_WARNINGS ${bindings})
 target_link_libraries(pixloom_core PRIVATE pixloom::pixloom)
+pixloom_unite(pixloom_core)
 # $ORIGIN comes first, so a copy of the package works with the library put beside the module.
 set_target_properties(pixloom_core PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)

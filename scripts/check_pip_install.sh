@@ -4,13 +4,15 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+wheel_build=$PWD/build/wheel
+trap 'rm -rf "$scratch" "$wheel_build"' EXIT
 .venv/bin/python -m venv "$scratch/venv"
-# With the compiler's name, the flags and the nanobind of build/dev, a cache has all the objects.
+# With the compiler's name, the flags, the nanobind and the depth of build/dev, a cache has all the
+# objects.
 CXX=${CXX:-c++} .venv/bin/python -m pip wheel --quiet --no-build-isolation --no-deps --wheel-dir "$scratch" . \
-  --config-settings build-dir="$scratch/build" \
+  --config-settings build-dir="$wheel_build" \
   --config-settings cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O2
-rm -rf "$scratch/build"
+rm -rf "$wheel_build"
 "$scratch/venv/bin/pip" install --quiet --no-compile "$scratch"/*.whl
 
 cd "$scratch"

@@ -15,12 +15,14 @@ if [[ ${1:-} == --format ]]; then
   exit
 fi
 
-# What this build compiles, which without a toolkit leaves out the CUDA runtime's callers.
+# The C++ that this build compiles: with PIXLOOM_UNITY, mostly generated files that include a
+# folder's sources. Without a toolkit it leaves out the CUDA runtime's callers. The generated files
+# come first, the largest at the head, so that no core is left with a long one at the end.
 tidy_units() {
-  local unit
-  for unit in $(sources '.*\.cpp'); do
-    if grep -qF "/$unit\"" build/dev/compile_commands.json; then echo "$unit"; fi
-  done
+  local compiled
+  compiled=$(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/dev/compile_commands.json)
+  grep '\.cxx$' <<<"$compiled" | xargs -r -d '\n' ls -S
+  grep '\.cpp$' <<<"$compiled" | grep -v /site-packages/
 }
 
 # Most of clang-tidy's time would go to parsing the same standard headers for each file. As a module
@@ -38,12 +40,39 @@ standard_module() {
     "-fmodule-map-file=$folder/standard.modulemap" "-fmodules-cache-path=$folder/cache"
 }
 
+# In a unit, a file sees the unnamed namespaces of the files before it. An overload or a constant
+# there could silently take the place of the one that the file gets when it is compiled alone.
+neighbours_check() {
+  local file own cases='unless(anything()), unless(anything())'
+  while read -r file; do
+    own="isExpansionInFileMatching(\"/$file\$\")"
+    cases+=", allOf(to(decl($own)), unless($own))"
+  done < <(sed -n 's|^#include ".*/\(.*\.cpp\)"$|\1|p' "$1")
+  cat <<YAML
+InheritParentConfig: true
+Checks: custom-neighbours-name
+CustomChecks:
+  - Name: neighbours-name
+    Query: >-
+      match declRefExpr(to(decl(isInAnonymousNamespace())), isExpansionInFileMatching("[.]cpp\$"),
+      anyOf($cases)).bind("use")
+    Diagnostic:
+      - {BindName: use, Level: Warning, Message: this finds a private name of another file; rename one}
+YAML
+}
+
+tidy_unit() {
+  clang-tidy -p build/dev --quiet --experimental-custom-checks \
+    --config="$(neighbours_check "${@: -1}")" "$@"
+}
+export -f neighbours_check tidy_unit
+
 # With a toolkit, the stand-ins for those callers are not compiled, and so have no recorded flags.
 tidy() {
   local options
   mapfile -t options < <(standard_module)
   sources '.*/absent\.cpp' | xargs -I{} clang-tidy --quiet {} -- -std=c++20 -Iinclude -Isrc &&
-    tidy_units | xargs -P "$(nproc)" -n 1 clang-tidy -p build/dev --quiet "${options[@]}"
+    tidy_units | xargs -d '\n' -P "$(nproc)" -n 1 bash -c 'tidy_unit "$@"' - "${options[@]}"
 }
 
 failed=()

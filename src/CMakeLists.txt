@@ -17,12 +17,15 @@ target_link_libraries(pixloom_objects PUBLIC Threads::Threads hwy::hwy nlohmann_
 target_compile_options(pixloom_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 set_source_files_properties(core/device.cpp PROPERTIES
   COMPILE_DEFINITIONS PIXLOOM_VERSION="${PROJECT_VERSION}")
+# Its `Json` is another type than that of json.cpp.
+set_source_files_properties(pipeline/huggingface.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_subdirectory(cuda)
 add_subdirectory(fused)
 add_subdirectory(ops)
 add_subdirectory(io)
 add_subdirectory(view)
+pixloom_unite(pixloom_objects)
 
 add_library(pixloom SHARED)
 add_library(pixloom::pixloom ALIAS pixloom)

@@ -15,6 +15,7 @@ target_link_libraries(pixloom_opencv INTERFACE ${PIXLOOM_OPENCV_IMGPROC} ${PIXLO
 add_library(pixloom_test_support STATIC support/strides.cpp support/support.cpp)
 target_include_directories(pixloom_test_support PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(pixloom_test_support PUBLIC GTest::gtest_main)
+pixloom_unite(pixloom_test_support)
 
 # A binary of these sources. Those named cuda_* call the CUDA runtime, and are left out without it.
 function(pixloom_add_tests name library)
@@ -29,6 +30,7 @@ function(pixloom_add_tests name library)
   endif()
   # Assertions take far longer to optimise than to run.
   target_compile_options(${name} PRIVATE -O0)
+  pixloom_unite(${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
