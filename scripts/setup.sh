@@ -26,11 +26,11 @@ system_packages() {
   command -v cmake >/dev/null || echo cmake
   command -v ninja >/dev/null || echo ninja-build
   echo libcli11-dev libhwy-dev libjpeg-dev libpng-dev libtiff-dev libwebp-dev nlohmann-json3-dev
+  echo libfreetype-dev fonts-dejavu-core libsdl2-dev
   [[ $goal == demo ]] || echo libdlpack-dev libgmock-dev libgtest-dev libopencv-imgproc-dev
   [[ $goal != bundle ]] || echo patchelf
   [[ $goal != ci ]] || echo ccache
-  echo libfreetype-dev libsdl2-dev fonts-dejavu-core
-  [[ $goal != test ]] || echo xdotool xvfb
+  [[ $goal != test && $goal != ci ]] || echo xdotool xvfb
 
   # Only the distribution's Python comes in parts.
   local name=python3
