@@ -65,7 +65,7 @@ TEST(Ordering, AReadWaitsForAWriteOnAnotherStream) {
 }
 
 TEST(Ordering, ASharedBlockIsWaitedForAtEachUse) {
-  expect_only_with_order(Fault::streams_do_not_wait, [](Scene& s) -> bool {
+  expect_only_with_order(Fault::streams_do_not_wait, [](LazyScene& s) -> bool {
     const core::StoragePtr& block = s.image.internal().storage;
     core::Work work(Device::cuda(), s.a);
     work.use(block, core::Access::read);
