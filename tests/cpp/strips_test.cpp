@@ -54,7 +54,7 @@ std::vector<Pipeline> resizes(int64_t width, int64_t height) {
 TEST(Strips, ReadNothingBetweenRowsThatLieApart) {
   for (const DType dtype : {DType::uint8, DType::uint16, DType::float32}) {
     for (const int64_t channels : {1, 3, 4}) {
-      const Tensor image = fenced(cast(noise({12, 70, channels}), {.dtype = dtype}));
+      const Tensor image = fenced(noise({12, 70, channels}, 1, dtype));
       for (const int64_t width : {9, 35, 101}) {
         for (const Pipeline& resize : resizes(width, 6))
           expect_reference_on_each_target(resize, image);

@@ -6,6 +6,8 @@
 #define PIXLOOM_FUSED_BLOCKS_INL
 #endif
 
+#include <array>
+
 #include "cpu/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,6 +27,25 @@ HWY_INLINE VU8 narrow_blocks(VI16 a, VI16 b) {
   const hn::Half<DU8> half;
   return hn::Combine(DU8{}, hn::DemoteTo(half, b), hn::DemoteTo(half, a));
 #endif
+}
+
+/// Narrowing `Count` vectors into one works within blocks, and leaves their parts in turn. This is
+/// the order of the 32-bit lanes that puts them right.
+template <size_t Count>
+HWY_INLINE VU8 in_order(VU8 narrowed) {
+  if constexpr (lanes == 4) return narrowed;
+  static constexpr auto order = [] {
+    std::array<std::int32_t, lanes> from{};
+    constexpr size_t part = 4 / Count;
+    for (size_t i = 0; i < lanes; ++i) {
+      const size_t within = i % (lanes / Count);
+      from[i] =
+          static_cast<std::int32_t>(within / part * 4 + i / (lanes / Count) * part + within % part);
+    }
+    return from;
+  }();
+  return hn::BitCast(DU8{}, hn::TableLookupLanes(hn::BitCast(DI32{}, narrowed),
+                                                 hn::SetTableIndices(DI32{}, order.data())));
 }
 
 /// A vector whose 16-byte blocks come from `address(0)`, `address(1)` and so on.

@@ -1,7 +1,6 @@
 #include "fused/cpu/filter_rows.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <span>
 
@@ -225,25 +224,6 @@ void floats_along_x(const Packed& table, const float* from, bool is_finite, floa
         upcoming);
 }
 
-// Narrowing `Count` vectors into one works within blocks, and leaves their parts in turn. This is
-// the order of the 32-bit lanes that puts them right.
-template <size_t Count>
-HWY_INLINE VU8 in_order(VU8 narrowed) {
-  if constexpr (lanes == 4) return narrowed;
-  static constexpr auto order = [] {
-    std::array<std::int32_t, lanes> from{};
-    constexpr size_t part = 4 / Count;
-    for (size_t i = 0; i < lanes; ++i) {
-      const size_t within = i % (lanes / Count);
-      from[i] =
-          static_cast<std::int32_t>(within / part * 4 + i / (lanes / Count) * part + within % part);
-    }
-    return from;
-  }();
-  return hn::BitCast(
-      d8, hn::TableLookupLanes(hn::BitCast(di, narrowed), hn::SetTableIndices(di, order.data())));
-}
-
 void blend_rows(const int* entry, const Row* rows, size_t count, Row to) {
   const VI16 top_weight = hn::Set(d16, static_cast<std::int16_t>(entry[header]));
   const VI16 bottom_weight = hn::Set(d16, static_cast<std::int16_t>(entry[header + 1]));
@@ -300,51 +280,7 @@ void along_y(Sampler sampler, const int* entry, const Row* rows, float cell_scal
   }
 }
 
-template <int Period>
-void halve_as(const std::uint8_t* top, const std::uint8_t* bottom, size_t count, Row to) {
-  // A window has this many bytes of whole pairs of pixels, and two windows make a block of as many.
-  constexpr size_t window = Period == 3 ? 12 : 16;
-  alignas(16) static constexpr auto orders = [] {
-    std::array<std::array<std::uint8_t, 16>, 3> bytes{};
-    for (size_t i = 0; i < 8; ++i) {
-      bytes[0][2 * i] = (i / Period * 2 * Period + i % Period) % 16;
-      bytes[1][2 * i] = (bytes[0][2 * i] + Period) % 16;
-      bytes[0][2 * i + 1] = bytes[1][2 * i + 1] = 0x80;
-    }
-    for (size_t i = 0; i < window; ++i) bytes[2][i] = i < window / 2 ? i : i - window / 2 + 8;
-    return bytes;
-  }();
-  const VU8 left = hn::LoadDup128(d8, orders[0].data());
-  const VU8 right = hn::LoadDup128(d8, orders[1].data());
-  const VU8 joined = hn::LoadDup128(d8, orders[2].data());
-  const auto add_pairs = [&](const std::uint8_t* row) HWY_ATTR {
-    const VU8 bytes = Period == 3
-                          ? load_blocks([&](size_t block) { return row + 2 * window * block; })
-                          : hn::LoadU(d8, row);
-    return hn::Add(hn::BitCast(d16, hn::TableLookupBytesOr0(bytes, left)),
-                   hn::BitCast(d16, hn::TableLookupBytesOr0(bytes, right)));
-  };
-  const auto mean = [&](size_t at) HWY_ATTR {
-    return hn::ShiftRight<2>(
-        hn::Add(hn::Add(add_pairs(top + at), add_pairs(bottom + at)), hn::Set(d16, 2)));
-  };
-  for (size_t i = 0; i < count; i += window * lanes / 4) {
-    const VU8 bytes =
-        narrow_blocks(mean(2 * i), mean(2 * i + (Period == 3 ? window : vector_bytes)));
-    if constexpr (Period == 3) {
-      store_blocks(hn::TableLookupBytes(bytes, joined), to + i, window);
-    } else {
-      hn::Store(in_order<2>(bytes), d8, to + i);
-    }
-  }
-}
-
-void halve(const std::uint8_t* top, const std::uint8_t* bottom, int period, size_t count, Row to) {
-  (period == 1 ? halve_as<1> : period == 3 ? halve_as<3> : halve_as<4>)(top, bottom, count, to);
-}
-
-constexpr FilterKernels kernels{static_cast<int>(lanes), bytes_along_x, floats_along_x, along_y,
-                                halve};
+constexpr FilterKernels kernels{static_cast<int>(lanes), bytes_along_x, floats_along_x, along_y};
 
 #else
 constexpr FilterKernels kernels{};  // never selected

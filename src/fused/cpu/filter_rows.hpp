@@ -20,10 +20,6 @@ struct FilterKernels {
   /// `cell_scale` is `block_scale`.
   void (*along_y)(Sampler sampler, const int* entry, const Row* rows, float cell_scale,
                   std::size_t count, Row to);
-  /// The linear filter where it exactly halves both axes, for `count` elements of rows in which 1,
-  /// 3 or 4 channels interleave.
-  void (*halve)(const std::uint8_t* top, const std::uint8_t* bottom, int period, std::size_t count,
-                Row to);
 };
 
 /// Those of the selected SIMD target.

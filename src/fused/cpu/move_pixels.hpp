@@ -2,6 +2,8 @@
 
 #include "fused/cpu/rows.hpp"
 
+// Kernels that shuffle whole pixels.
+
 namespace pixloom::fused::simd {
 
 /// How interleaved pixels become others by moving bytes alone: channels are reordered, dropped or
@@ -18,5 +20,17 @@ struct PixelMove {
 
 /// For at least `move.pixels`. `from` may be unaligned, and nothing in front of it is read.
 void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t count, Row to);
+
+/// Whether `halve` takes rows of this type in which so many channels interleave.
+constexpr bool can_halve(DType dtype, int period) {
+  return dtype == DType::float32
+             ? period == 1
+             : (dtype == DType::uint8 || dtype == DType::uint16) && (period == 1 || period > 2);
+}
+
+/// `count` elements that are each the mean of 2x2, rounded as the linear filter does. The inputs
+/// may be unaligned.
+void halve(const std::uint8_t* top, const std::uint8_t* bottom, DType dtype, int period,
+           std::size_t count, Row to);
 
 }  // namespace pixloom::fused::simd

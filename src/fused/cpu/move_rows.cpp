@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "fused/cpu/move_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd-inl.hpp"
+#include "fused/cpu/blocks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixloom::fused::simd::HWY_NAMESPACE {
@@ -104,6 +104,91 @@ void shuffle_pixels(const PixelMove& move, const std::uint8_t* from, size_t coun
   shuffle(from + last * from_step, to + last * to_step);
 }
 
+template <int Size, int Period>
+void halve_as(const std::uint8_t* top, const std::uint8_t* bottom, size_t count, Row to) {
+  const DU8 d8;
+  const std::conditional_t<Size == 1, DI16, DI32> d;
+  // A window has this many bytes of whole pairs of pixels, and two windows make a block of as many.
+  constexpr size_t window = Period == 3 ? 12 : 16;
+  constexpr size_t pixel = size_t{Size} * Period;
+  // Two widen the left and the right pixels; the third closes the gap between two windows' results.
+  alignas(16) static constexpr auto orders = [] {
+    std::array<std::array<std::uint8_t, 16>, 3> bytes{};
+    for (size_t i = 0; i < 16; ++i) {
+      const size_t result = i / Size / 2 * Size + i % Size;
+      const size_t left = result / pixel * 2 * pixel + result % pixel;
+      const bool is_zero = i / Size % 2 == 1 || left >= window;
+      bytes[0][i] = is_zero ? 0x80 : left;
+      bytes[1][i] = is_zero ? 0x80 : left + pixel;
+      bytes[2][i] = i < window / 2 ? i : (i - window / 2 + 8) % 16;
+    }
+    return bytes;
+  }();
+  const VU8 left = hn::LoadDup128(d8, orders[0].data());
+  const VU8 right = hn::LoadDup128(d8, orders[1].data());
+  const VU8 joined = hn::LoadDup128(d8, orders[2].data());
+  const auto add_pairs = [&](const std::uint8_t* row) HWY_ATTR {
+    const VU8 bytes = Period == 3
+                          ? load_blocks([&](size_t block) { return row + 2 * window * block; })
+                          : hn::LoadU(d8, row);
+    return hn::Add(hn::BitCast(d, hn::TableLookupBytesOr0(bytes, left)),
+                   hn::BitCast(d, hn::TableLookupBytesOr0(bytes, right)));
+  };
+  const auto mean = [&](size_t at) HWY_ATTR {
+    const auto sum = hn::Add(add_pairs(top + at), add_pairs(bottom + at));
+    if constexpr (Size == 1) {
+      return hn::ShiftRight<2>(hn::Add(sum, hn::Set(d, 2)));
+    } else {
+      // Halves go to even, as floats round. The offset is for narrowing, which is signed.
+      const VI32 odd = hn::And(hn::ShiftRight<2>(sum), hn::Set(d, 1));
+      return hn::ShiftRight<2>(hn::Add(hn::Add(sum, odd), hn::Set(d, 1 - 4 * 0x8000)));
+    }
+  };
+  for (size_t i = 0; i < count * Size; i += window * lanes / 4) {
+    const auto first = mean(2 * i);
+    const auto second = mean(2 * i + (Period == 3 ? window : 4 * lanes));
+    VU8 bytes;
+    if constexpr (Size == 1) {
+      bytes = narrow_blocks(first, second);
+    } else {
+      bytes = hn::BitCast(
+          d8, hn::Xor(hn::ReorderDemote2To(DI16{}, first, second), hn::Set(DI16{}, -0x8000)));
+    }
+    if constexpr (Period == 3) {
+      store_blocks(hn::TableLookupBytes(bytes, joined), to + i, window);
+    } else {
+      hn::Store(in_order<2>(bytes), d8, to + i);
+    }
+  }
+}
+
+void halve_floats(const std::uint8_t* top, const std::uint8_t* bottom, size_t count, Row to) {
+  const DF d;
+  const auto mean = [&](VF a, VF b) HWY_ATTR {
+    return hn::Add(hn::Mul(a, hn::Set(d, 0.5F)), hn::Mul(b, hn::Set(d, 0.5F)));
+  };
+  const auto along_x = [&](const float* from) HWY_ATTR {
+    const VF first = hn::LoadU(d, from);
+    const VF second = hn::LoadU(d, from + lanes);
+    return mean(hn::ConcatEven(d, second, first), hn::ConcatOdd(d, second, first));
+  };
+  for (size_t i = 0; i < count; i += lanes)
+    hn::Store(mean(along_x(as<float>(top) + 2 * i), along_x(as<float>(bottom) + 2 * i)), d,
+              as<float>(to) + i);
+}
+
+template <int Size>
+auto halver_for(int period) {
+  return period == 1 ? halve_as<Size, 1> : period == 3 ? halve_as<Size, 3> : halve_as<Size, 4>;
+}
+
+void halve_rows(const std::uint8_t* top, const std::uint8_t* bottom, int size, int period,
+                size_t count, Row to) {
+  (size == 1   ? halver_for<1>(period)
+   : size == 2 ? halver_for<2>(period)
+               : halve_floats)(top, bottom, count, to);
+}
+
 void stream(const std::uint8_t* from, size_t bytes, std::uint8_t* to, Fetcher& shared) {
   // Only whole cache lines: a partial one would be written to memory piecemeal.
   const size_t head = std::min(-reinterpret_cast<std::uintptr_t>(to) % 64, bytes);
@@ -127,6 +212,7 @@ constexpr MoveKernels kernels{split, merge, reverse, stream, finish_streams};
 #else
 constexpr MoveKernels kernels{};  // never selected
 void shuffle_pixels(const PixelMove&, const std::uint8_t*, std::size_t, Row) {}
+void halve_rows(const std::uint8_t*, const std::uint8_t*, int, int, std::size_t, Row) {}
 #endif
 
 const MoveKernels& all_kernels() { return kernels; }
@@ -143,6 +229,12 @@ const MoveKernels& move_kernels() { return PIXLOOM_DISPATCH(all_kernels)(); }
 HWY_EXPORT(shuffle_pixels);
 void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t count, Row to) {
   PIXLOOM_DISPATCH(shuffle_pixels)(move, from, count, to);
+}
+
+HWY_EXPORT(halve_rows);
+void halve(const std::uint8_t* top, const std::uint8_t* bottom, DType dtype, int period,
+           std::size_t count, Row to) {
+  PIXLOOM_DISPATCH(halve_rows)(top, bottom, size_of(dtype), period, count, to);
 }
 }  // namespace pixloom::fused::simd
 #endif

@@ -6,6 +6,7 @@
 #include "core/strided.hpp"
 #include "fused/cpu/antialias.hpp"
 #include "fused/cpu/filter_rows.hpp"
+#include "fused/cpu/move_pixels.hpp"
 #include "fused/cpu/source_rows.hpp"
 #include "fused/cpu/target_rows.hpp"
 #include "fused/cpu/warp.hpp"
@@ -174,15 +175,16 @@ class PickedRows {
   int held_ = -1;
 };
 
-// Whether each output is the mean of 2x2 ready bytes, which needs no weights and no ring.
+// Whether each output is the mean of 2x2 ready inputs, which needs no weights and no ring.
 bool only_halves(const Pass& pass, const Job& job) {
+  // Past 2^23, the linear filter's places are floats without a fraction.
   const auto halves = [](const pixel::Table& table) {
-    return table.kernel == pixel::Kernel::linear && table.in == 2 * table.out &&
-           !table.has_region();
+    return (table.kernel == pixel::Kernel::linear || table.kernel == pixel::Kernel::area) &&
+           table.in == 2 * table.out && table.in <= 1 << 23 && !table.has_region();
   };
-  const int period = ready_period(pass, job);
-  return job.sampler == Sampler::linear && halves(job.x.table) && halves(job.y.table) &&
-         period != 0 && period != 2;
+  return job.sampler == (pass.sample_type == DType::uint8 ? Sampler::linear : Sampler::real) &&
+         halves(job.x.table) && halves(job.y.table) &&
+         can_halve(pass.sample_type, ready_period(pass, job));
 }
 
 class HalvedRows {
@@ -192,8 +194,9 @@ class HalvedRows {
                 ready_period(pass, job)),
         planes_(pass.sample_channels / period()),
         count_(static_cast<size_t>(columns.size()) * period()),
-        spare_(scratch.planes(planes_, 2 * count_)),
-        result_(scratch.planes(planes_, count_)) {}
+        dtype_(pass.sample_type),
+        spare_(scratch.planes(planes_, 2 * count_ * size_of(dtype_))),
+        result_(scratch.planes(planes_, count_ * size_of(dtype_))) {}
 
   int period() const { return source_.period(); }
 
@@ -201,15 +204,15 @@ class HalvedRows {
     const Planes top = source_.get(2 * y);
     const Planes bottom = source_.get_ready(2 * y + 1, spare_);
     for (int c = 0; c < planes_; ++c)
-      filters_.halve(top[c], bottom[c], period(), count_, result_[c]);
+      halve(top[c], bottom[c], dtype_, period(), count_, result_[c]);
     return result_;
   }
 
  private:
-  const FilterKernels& filters_ = filter_kernels();
   SourceRows source_;
   int planes_;
   size_t count_;  // elements in each
+  DType dtype_;
   Planes spare_;
   Planes result_;
 };

@@ -31,6 +31,15 @@ std::optional<PixelMove> pixel_move_of(const Pass& pass, const Job& job, int per
   return move;
 }
 
+// One line for every two that are streamed, which take as long. The rest of a row is better read
+// while it is worked on.
+Fetcher beside_stores(std::span<const Upcoming> upcoming) {
+  static_assert(stream_turn == 4 * std::size_t{64});
+  std::size_t lines = 0;
+  for (const Upcoming& row : upcoming) lines += row.bytes / 64 + 2;
+  return {upcoming, lines / 2 + 1};
+}
+
 }  // namespace
 
 bool keeps_pixels(const Pass& pass, const Job& job) {
@@ -117,7 +126,7 @@ void TargetRows::put(int y, Planes sampled, std::span<const Upcoming> upcoming) 
   if (pixel_move_) {
     move_pixels(*pixel_move_, sampled[0], width_, merged_);
     const std::size_t bytes = width_ * pixel_move_->to_pixel;
-    Fetcher fetcher(upcoming, bytes / stream_turn + 1);
+    Fetcher fetcher = beside_stores(upcoming);
     return store_bytes(merged_, bytes, job_.target.at(0, y), fetcher);
   }
   if (parted_[0] != nullptr) {
@@ -157,7 +166,7 @@ void TargetRows::store_bytes(const std::uint8_t* from, std::size_t bytes, std::u
 void TargetRows::store(int y, const Planes& rows, std::span<const Upcoming> upcoming) const {
   const Target& target = job_.target;
   const std::size_t bytes = width_ * size_;
-  Fetcher fetcher(upcoming, bytes * rows_ / stream_turn + 1);
+  Fetcher fetcher = beside_stores(upcoming);
   if (merged_ != nullptr) {
     move_.merge(rows, size_, rows_, width_, merged_);
     store_bytes(merged_, bytes * rows_, target.at(0, y), fetcher);
