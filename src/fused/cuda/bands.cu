@@ -2,71 +2,78 @@
 // Along each axis it is the product of the image and a banded matrix, whose 22-bit weights are
 // exactly three matrices of bytes.
 //
-// A warp owns 16 columns, keeps their weights in registers, and goes down the source a slab of 16
-// rows at a time, while the next slab is copied to its shared memory. The products along x leave
-// each lane the very bytes that it brings to those along y, which make 8 rows at a time.
+// A warp owns one or two bands of 16 columns, keeps their weights in registers, and goes down the
+// source a slab of 16 rows at a time, while the next slab is copied to its shared memory. The
+// products along x leave each lane the very bytes that it brings to those along y, which make 8 rows
+// at a time.
 //
-// A warp takes at most 96 source columns. Wider filters get more warps, which add their sums to the
-// first one's, so the few outputs of an extreme ratio still fill the GPU.
+// A warp takes at most 96 source columns for a band. Wider filters get more warps, which add their
+// sums to the first one's, so the few outputs of an extreme ratio still fill the GPU.
 
 #include "cuda/runtime.hpp"
-#include "fused/cuda/quads.cuh"
+#include "fused/cuda/feed.cuh"
 
 namespace pixloom::fused::gpu {
 namespace {
 
-constexpr int columns = 16;
+constexpr int band_columns = 16;
 constexpr int slab = 16;
 // The output rows of one product, and the inputs that any product sums over.
 constexpr int group = 8;
 constexpr int depth = 32;
 constexpr int most_steps = 3;
 constexpr int most_warps = 12;
+constexpr int most_rows = 256;
 
-// Shared memory holds the first warp's finished pixels, its ring of slabs between the axes, the
-// other warps' sums if there are any, and each warp's source rows. Products read past what they
-// need, within a line, and give that a weight of 0.
+// A warp that takes fewer steps along x has the registers for a second band.
+constexpr int bands_of(int steps) { return steps < most_steps ? 2 : 1; }
+
+// From one source row to the next: an odd multiple of 16, which spreads the lanes over the banks.
+constexpr int pitch_of(int steps, int pixel) { return bands_of(steps) * steps * depth * pixel + 16; }
+
+// Shared memory holds the first warp's finished pixels, the slabs that each group needs, the ring
+// of slabs between the axes, the other warps' sums if there are any, and each warp's source rows.
+// Products read past what they need, within a line, and give that a weight of 0.
 struct Room {
-  // The products that a warp takes along x.
-  int steps;
-  // From one source row to the next: an odd multiple of 16, which spreads the lanes over the banks.
-  int pitch;
+  static constexpr int groups = 4 * 32 * group;
+  static constexpr int ring = groups + (most_rows / group + 2) * sizeof(Reach);
+
   int ring_slabs;
   // Where these start, in bytes.
   int sums;
   int lines;
 };
-constexpr int finished_bytes = 4 * columns * group;
 
-// The three bytes of a lane's weights: the first operand of a product along x, the second along y.
-struct AcrossBand {
+// The three bytes of a lane's weights, for one step along x.
+struct Across {
   unsigned low[4];
   unsigned middle[4];
   unsigned high[4];
 };
-struct DownBand {
-  Weights early;
-  Weights late;
-};
 
-// `C` channels side by side in each of `Planes` planes.
-template <int C, int Planes>
+// A warp's part of the source, which has a `Dense` format.
+template <class Format, int Steps>
 class Slabs {
+  static constexpr int C = Format::pixel;
+  static constexpr int planes = Format::lines;
+  static constexpr int channels = Format::channels;
+  static constexpr int pitch = pitch_of(Steps, C);
+
  public:
-  static constexpr int channels = C * Planes;
+  static constexpr int bytes = 2 * planes * slab * pitch;
 
   // The warp's source columns are `across`, and may be none.
   __device__ __forceinline__ Slabs(const Batch& batch, const Tile& tile, Reach across, int bottom,
-                                   int pitch, std::uint8_t* lines)
-      : view_(tile.job.y.view),
-        bottom_(bottom),
-        bytes_(across.high < across.low ? -16 : (across.high + 1 - across.low) * C),
-        pitch_(pitch),
-        lines_(lines) {
+                                   std::uint8_t* lines)
+      : origin_(tile.job.y.view.inner(0)), step_(tile.job.y.view.step), bottom_(bottom), lines_(lines) {
+    const int chunk = 16 * (threadIdx.x % 8);
+    const int r = threadIdx.x % 32 / 8;
+    bytes_ = across.high < across.low ? -16 : (across.high + 1 - across.low) * C - chunk;
+    target_ = copy_target(lines) + (r / 2 * 8 + r % 2) * pitch + chunk;
 #pragma unroll
-    for (int p = 0; p < Planes; ++p) {
+    for (int p = 0; p < planes; ++p) {
       const Plane& plane = tile.job.source.planes[p];
-      lefts_[p] = plane.data + tile.image * batch.source_step + across.low * C;
+      lefts_[p] = plane.data + tile.image * batch.source_step + across.low * C + chunk;
       pitches_[p] = static_cast<unsigned>(plane.row);
     }
   }
@@ -74,132 +81,118 @@ class Slabs {
   // Starts copying the slab whose first row is `top`, in aligned chunks. Eight lanes take a row.
   // Rows 4t to 4t + 3 go to lines 2t, 2t + 1, 8 + 2t and 8 + 2t + 1, where lane t finds them.
   __device__ __forceinline__ void request(int top, int buffer) const {
-    const int r = threadIdx.x % 32 / 8;
-    const int first = 16 * (threadIdx.x % 8);
-    std::uint8_t* const to = line(buffer, 0, r / 2 * 8 + r % 2) + first;
+    top += threadIdx.x % 32 / 8;
 #pragma unroll
-    for (int i = 0; i < 4 * Planes; ++i) {
-      const int row = top + i % 4 * 4 + r;
-      const std::uint8_t* from = stepped(lefts_[i / 4], view_.inner(row), pitches_[i / 4]);
-      const int phase = low_bits(from) % 16;
-      const int left = row < bottom_ ? phase + bytes_ - first : 0;
-      auto* chunks = reinterpret_cast<uint4*>(to + (i / 4 * slab + i % 4 * 2) * pitch_);
-#pragma unroll
-      for (int k = 0; 128 * k < 15 + most_steps * depth * C; ++k) {
-        if (left > 128 * k) copy_aligned_chunk(chunks + 8 * k, from + (first - phase) + 128 * k);
-      }
+    for (int i = 0; i < 4 * planes; ++i) {
+      const int row = top + i % 4 * 4;
+      const std::uint8_t* from = stepped(lefts_[i / 4], origin_ + step_ * row, pitches_[i / 4]);
+      copy_chunks<(pitch + 127) / 128>(
+          target_ + buffer * (bytes / 2) + (i / 4 * slab + i % 4 * 2) * pitch, aligned<16>(from),
+          row < bottom_ ? bytes_ + static_cast<int>(low_bits(from) % 16) : 0, 128);
     }
   }
 
-  // Adds the slab's products to `sums`: those of columns g and g + 8, for rows 4t to 4t + 3.
-  template <int Steps>
-  __device__ __forceinline__ void filter(int top, int buffer, const AcrossBand (&bands)[most_steps],
-                                         bool weighs, int (&sums)[2 * channels][4]) const {
+  // The slab's products for the band that starts `offset` pixels in: each channel's columns g and
+  // g + 8, for rows 4t and 4t + 1, and then the next two. `half` is what rounding adds, over 2^8.
+  template <int Used>
+  __device__ __forceinline__ void filter(int top, int buffer, int offset,
+                                         const Across (&weights)[Steps], bool weighs, int half,
+                                         int (&sums)[2 * channels][4]) const {
     const int g = threadIdx.x % 32 / 4;
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const unsigned source = view_.inner(top + g / 2 * 4 + 2 * half + g % 2);
-      unsigned inputs[2 * Steps][channels];
+    for (int pair = 0; pair < 2; ++pair) {
+      const unsigned source = origin_ + step_ * (top + g / 2 * 4 + 2 * pair + g % 2);
+      unsigned inputs[2 * Used][channels];
 #pragma unroll
-      for (int p = 0; p < Planes; ++p) {
-        const unsigned phase = (low_bits(lefts_[p]) + source * pitches_[p]) % 16;
+      for (int p = 0; p < planes; ++p) {
+        const unsigned at = (low_bits(lefts_[p]) + source * pitches_[p]) % 16 + offset * C +
+                            buffer * (bytes / 2) + g * pitch + threadIdx.x % 4 * 4 * C;
         const auto* words =
-            reinterpret_cast<const unsigned*>(line(buffer, p, 8 * half + g) + (phase & 12)) +
-            threadIdx.x % 4 * C;
+            reinterpret_cast<const unsigned*>(lines_ + (at & ~3U) + (p * slab + 8 * pair) * pitch);
 #pragma unroll
-        for (int i = 0; i < 2 * Steps * C; ++i) {
-          const unsigned* at = words + i / C * 4 * C + i % C;
-          inputs[i / C][p + i % C] = bytes_from(at[0], at[1], phase);
+        for (int i = 0; i < 2 * Used * C; ++i) {
+          const unsigned* word = words + i / C * 4 * C + i % C;
+          inputs[i / C][p + i % C] = bytes_from(word[0], word[1], at);
+        }
+      }
+      if (channels == 4 && weighs) {
+#pragma unroll
+        for (auto& quads : inputs) {
+          if (planes > 1) separate(quads);
+#pragma unroll
+          for (unsigned& pixel : quads) pixel = premultiply(pixel);
+          if (planes > 1) separate(quads);
         }
       }
 #pragma unroll
       for (auto& quads : inputs) {
-        if (channels == 4 && weighs) {
-          if (Planes > 1) separate(quads);
-#pragma unroll
-          for (unsigned& pixel : quads) pixel = premultiply(pixel);
-        }
-        if (C > 1 || (channels == 4 && weighs)) separate(quads);
+        if (C > 1) separate(quads);
       }
 #pragma unroll
-      for (int part = 0; part < 3 * channels; ++part) {
-        const int c = part % channels;
-        int(&sum)[4] = sums[2 * c + half];
+      for (int i = 0; i < 3 * channels; ++i) {
+        const int part = i / channels;
+        int(&sum)[4] = sums[i % channels * 2 + pair];
 #pragma unroll
-        for (int& value : sum) value *= part < channels ? 1 : 256U;
+        for (int& value : sum) value = part == 0 ? 0 : value * 256U + (part == 1 ? half : 0);
 #pragma unroll
-        for (int step = 0; step < Steps; ++step) {
-          const uint2 quads{inputs[2 * step][c], inputs[2 * step + 1][c]};
-          const AcrossBand& band = bands[step];
-          part < channels ? multiply_bytes<Signed::first>(sum, band.high, quads)
-                          : multiply_bytes(sum, part < 2 * channels ? band.middle : band.low, quads);
+        for (int step = 0; step < Used; ++step) {
+          const uint2 quads{inputs[2 * step][i % channels], inputs[2 * step + 1][i % channels]};
+          part == 0 ? multiply_bytes<Signed::first>(sum, weights[step].high, quads)
+                    : multiply_bytes(sum, part == 1 ? weights[step].middle : weights[step].low, quads);
         }
       }
     }
   }
 
  private:
-  __device__ __forceinline__ std::uint8_t* line(int buffer, int plane, int index) const {
-    return lines_ + ((buffer * Planes + plane) * slab + index) * pitch_;
-  }
-
-  const std::uint8_t* lefts_[Planes];
-  unsigned pitches_[Planes];
-  Window view_;
+  const std::uint8_t* lefts_[planes];
+  unsigned pitches_[planes];
+  int origin_;
+  int step_;
   int bottom_;
   int bytes_;
-  int pitch_;
-  std::uint8_t* lines_;
+  const std::uint8_t* lines_;
+  CopyTarget target_;
 };
 
-// Eight output rows. A lane has the entry of row g, and the weights of the first product.
+// Eight output rows. A lane has the entry of row g, and the weights of the next product.
 struct Group {
-  __device__ __forceinline__ Group(const Axis& axis, const Walk& walk, int first, int top)
-      : entry(axis.entry(walk.first_output + min(first + threadIdx.x % 32 / 4, walk.count - 1U))) {
-    const Reach rows = Reach{entry.first, entry.first + entry.count - 1}.across_lanes(4, 16);
-    slabs = {(rows.low - top) / slab, (rows.high - top) / slab};
-    load(top + slabs.low * slab);
+  __device__ __forceinline__ void load(int top) {
+    early = entry.quad(top + threadIdx.x % 4 * 4);
+    late = entry.quad(top + slab + threadIdx.x % 4 * 4);
   }
 
-  __device__ __forceinline__ void load(int row) {
-    early = entry.quad(row + threadIdx.x % 4 * 4);
-    late = entry.quad(row + slab + threadIdx.x % 4 * 4);
-  }
-
-  // Gives the pixels of columns g and g + 8 in rows 2t and 2t + 1. The lane's part of the ring
-  // starts at `ring`, and has the first of the slabs at `slot`.
-  template <int Channels>
+  // Gives `Count` matrices of sums, one for each channel of each band: columns g and g + 8 in rows
+  // 2t and 2t + 1. The lane's part of the ring starts at `ring`, and has the first slab at `slot`.
+  template <int Count>
   __device__ __forceinline__ void filter(int top, const uint2* ring, int slot, int slots,
-                                         Pixels& pixels) {
-    int totals[Channels][4];
-#pragma unroll
-    for (int i = 0; i < 4 * Channels; ++i) totals[i / 4][i % 4] = 1 << 21;
-#pragma unroll 1
-    for (int at = slabs.low;;) {
+                                         int (&totals)[Count][4]) {
+    // Each byte of the weights adds to the sums of the higher ones, which spares registers.
+    const auto add = [&](bool is_first) {
       const Weights a = split(early);
       const Weights b = split(late);
-      const uint2* one = ring + slot * (32 * Channels);
+      const uint2* one = ring + slot * (32 * Count);
       slot = slot + 1 == slots ? 0 : slot + 1;
-      const uint2* other = ring + slot * (32 * Channels);
+      const uint2* other = ring + slot * (32 * Count);
       slot = slot + 1 == slots ? 0 : slot + 1;
 #pragma unroll
-      for (int c = 0; c < Channels; ++c) {
-        const unsigned inputs[] = {one[32 * c].x, one[32 * c].y, other[32 * c].x, other[32 * c].y};
+      for (int m = 0; m < Count; ++m) {
+        const unsigned inputs[] = {one[32 * m].x, one[32 * m].y, other[32 * m].x, other[32 * m].y};
         int upper[4] = {};
         multiply_bytes<Signed::second>(upper, inputs, {a.high, b.high});
 #pragma unroll
         for (int& sum : upper) sum *= 256U;
         multiply_bytes(upper, inputs, {a.middle, b.middle});
 #pragma unroll
-        for (int i = 0; i < 4; ++i) totals[c][i] += 256U * upper[i];
-        multiply_bytes(totals[c], inputs, {a.low, b.low});
+        for (int i = 0; i < 4; ++i) totals[m][i] = (is_first ? 1 << 21 : totals[m][i]) + 256U * upper[i];
+        multiply_bytes(totals[m], inputs, {a.low, b.low});
       }
-      if ((at += 2) > slabs.high) break;
+    };
+    add(true);
+#pragma unroll 1
+    for (int at = slabs.low + 2; at <= slabs.high; at += 2) {
       load(top + at * slab);
-    }
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      pixels[i] = pack_pixel<Channels>([&](int c) { return totals[c][i] >> 22; });
+      add(false);
     }
   }
 
@@ -225,110 +218,150 @@ __device__ __forceinline__ void join_sums(int (&sums)[N][4], int* shared) {
   }
 }
 
-template <int C, int Planes>
-__global__ void __launch_bounds__(C * Planes == 1   ? 640
-                                  : C * Planes == 3 ? 512
-                                                    : 32 * most_warps)
+// The most that leave each thread the registers it needs.
+constexpr int warps_of(int channels, int steps) {
+  return channels == 1 || (channels == 3 && steps != 2) ? 16 : most_warps;
+}
+
+template <class Format, int Steps>
+__global__ void __launch_bounds__(32 * warps_of(Format::channels, Steps), 1)
     bands_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch,
                  const Room room) {
-  constexpr int channels = C * Planes;
-  constexpr int sum_count = 8 * channels;
+  constexpr int channels = Format::channels;
+  constexpr int bands = bands_of(Steps);
+  constexpr int matrices = bands * channels;
   extern __shared__ uint4 shared[];
   auto* const memory = reinterpret_cast<std::uint8_t*>(shared);
-  const int warp = threadIdx.x / 32;
+  const int warps = bands == 1 ? blockDim.x / 32 : 1;
+  const int warp = bands == 1 ? threadIdx.x / 32 : 0;
   const int lane = threadIdx.x % 32;
   const Tile tile(batch, blockIdx.x);
   if (!tile.exists) return;
   const Job& job = tile.job;
-  const ColumnWriter<columns> writer(pass, batch, tile);
+  const ColumnWriter<bands * band_columns> writer(pass, batch, tile);
   if (warp == 0) writer.fill_rest(tile);
   const Walk walk(job, writer.begin, writer.end);
   if (walk.count <= 0) return;
 
-  Reach down{INT32_MAX, 0};
-  for (int i = lane; i < walk.count; i += 32) {
-    const Entry entry(job.y.entry(walk.first_output + i));
-    down = down.with({entry.first, entry.first + entry.count - 1});
-  }
+  const int* const y_entries = job.y.entry(walk.first_output);
+  const int y_stride = job.y.stride;
+  const auto row_entry = [&](int i) { return Entry(y_entries + min(i, walk.count - 1) * y_stride); };
   const Window view = job.x.view;
-  const Entry entries[] = {Entry(job.x.entry(__shfl_sync(whole_warp, writer.column, lane / 4))),
-                           Entry(job.x.entry(__shfl_sync(whole_warp, writer.column, 8 + lane / 4)))};
-  down = down.across_lanes(1, 16);
-  const Reach all = entries[0].reach(view).with(entries[1].reach(view)).across_lanes(4, 16);
+  const Reach own = Entry(job.x.entry(writer.column)).reach(view).across_lanes(1, 8);
+  auto* const groups = reinterpret_cast<Reach*>(memory + Room::groups);
+  Reach down{INT32_MAX, 0};
+#pragma unroll 2
+  for (int i = lane; i - lane < walk.count; i += 32) {
+    const Entry entry = row_entry(i);
+    const Reach rows = Reach{entry.first, entry.first + entry.count - 1}.across_lanes(1, 4);
+    if (warp == 0 && lane % group == 0) groups[i / group] = rows;
+    down = down.with(rows);
+  }
+  down = down.across_lanes(8, 16);
   // The first warp has the most other work, so it takes the last columns, which may be fewer.
-  const int left = all.low + (blockDim.x / 32 - 1 - warp) * room.steps * depth;
-  const Reach across{left, min(all.high, left + room.steps * depth - 1)};
-  const int steps = kept((across.high - left) / depth + 1);
-  const Slabs<C, Planes> slabs(batch, tile, across, down.high + 1, room.pitch,
-                               memory + room.lines + warp * 2 * Planes * slab * room.pitch);
+  const int skipped = (warps - 1 - warp) * Steps * depth;
+  const Reach both = own.across_lanes(16, 16);
+  const Reach across{both.low + skipped, min(both.high, both.low + skipped + bands * Steps * depth - 1)};
+  const bool is_short = bands == 1 && kept(across.high - across.low < (Steps - 1) * depth);
+  const Slabs<Format, Steps> slabs(batch, tile, across, down.high + 1,
+                                   memory + room.lines + warp * Slabs<Format, Steps>::bytes);
   slabs.request(down.low, 0);
 
-  AcrossBand bands[most_steps];
+  Across weights[bands][Steps];
+  int offsets[bands];
 #pragma unroll
-  for (int i = 0; i < 4 * most_steps; ++i) {
-    Weights weights{};
-    if (i / 4 < steps) weights = split(entries[i % 2].quad_at(view, left + i / 2 * 16 + lane % 4 * 4));
-    bands[i / 4].low[i % 4] = weights.low;
-    bands[i / 4].middle[i % 4] = weights.middle;
-    bands[i / 4].high[i % 4] = weights.high;
+  for (int i = 0; i < 2 * bands; ++i) {
+    const int left = __shfl_sync(whole_warp, own.low, i / 2 * band_columns) + skipped;
+    const Entry entry(job.x.entry(__shfl_sync(whole_warp, writer.column, 8 * i + lane / 4)));
+    offsets[i / 2] = bands == 1 ? 0 : left - across.low;
+#pragma unroll
+    for (int k = 0; k < 2 * Steps; ++k) {
+      const Weights parts = split(entry.quad_at(view, left + 16 * k + lane % 4 * 4));
+      Across& to = weights[i / 2][k / 2];
+      to.low[k % 2 * 2 + i % 2] = parts.low;
+      to.middle[k % 2 * 2 + i % 2] = parts.middle;
+      to.high[k % 2 * 2 + i % 2] = parts.high;
+    }
   }
+  constexpr int sum_words = slab * band_columns * channels;
   int* const others = reinterpret_cast<int*>(memory + room.sums);
-  if (blockDim.x > 32) {
-    for (int i = threadIdx.x; i < 2 * 32 * sum_count; i += blockDim.x) others[i] = 0;
-    __syncthreads();
-  }
+  for (int i = threadIdx.x; warps > 1 && i < 2 * sum_words; i += blockDim.x) others[i] = 0;
+  __syncthreads();
 
-  uint2* const ring = reinterpret_cast<uint2*>(memory + finished_bytes) + lane;
-  const bool weighs = channels == 4 && job.premultiplies;
+  // Entries are fetched two groups ahead, and weights one, so that neither is waited for.
   int first = 0;
-  Group next(job.y, walk, first, down.low);
+  Entry coming = row_entry(lane / 4);
+  const auto next_group = [&] {
+    const Reach rows = groups[min(first, walk.count - 1) / group];
+    const auto slab_of = [&](unsigned row) { return static_cast<int>((row - down.low) / slab); };
+    Group next{coming, {slab_of(rows.low), first < walk.count ? slab_of(rows.high) : INT32_MAX}};
+    next.load(down.low + next.slabs.low * slab);
+    coming = row_entry(first + group + lane / 4);
+    return next;
+  };
+  Group next = next_group();
+  uint2* const ring = reinterpret_cast<uint2*>(memory + Room::ring) + lane;
+  const bool weighs = channels == 4 && job.premultiplies;
 #pragma unroll 1
   for (int at = 0, slot = 0, top = down.low; top <= down.high; ++at, top += slab) {
     finish_copies();
     __syncwarp();
     slabs.request(top + slab, ~at & 1);
-    int sums[2 * channels][4];
 #pragma unroll
-    for (int i = 0; i < sum_count; ++i) sums[i / 4][i % 4] = warp == 0 ? 1 << 5 : 0;
-    steps <= 1   ? slabs.template filter<1>(top, at & 1, bands, weighs, sums)
-    : steps == 2 ? slabs.template filter<2>(top, at & 1, bands, weighs, sums)
-                 : slabs.template filter<3>(top, at & 1, bands, weighs, sums);
-    if (blockDim.x > 32) {
-      join_sums(sums, others + (at & 1) * 32 * sum_count + lane);
-      if (warp > 0) continue;
-    }
+    for (int band = 0; band < bands; ++band) {
+      int sums[2 * channels][4];
+      const int half = warp == 0 ? 1 << 13 : 0;
+      if constexpr (bands == 1) {
+        is_short ? slabs.template filter<Steps - 1>(top, at & 1, 0, weights[0], weighs, half, sums)
+                 : slabs.template filter<Steps>(top, at & 1, 0, weights[0], weighs, half, sums);
+        if (warps > 1) join_sums(sums, others + (at & 1) * sum_words + lane);
+        if (warp > 0) break;
+      } else {
+        slabs.template filter<Steps>(top, at & 1, offsets[band], weights[band], weighs, half, sums);
+      }
 #pragma unroll
-    for (int c = 0; c < channels; ++c) {
-      const auto quad = [&](int i) {
-        return pack_clamped(sums[2 * c][i] >> 22, sums[2 * c][i + 1] >> 22,
-                            pack_clamped(sums[2 * c + 1][i] >> 22, sums[2 * c + 1][i + 1] >> 22));
-      };
-      ring[(slot * channels + c) * 32] = {quad(0), quad(2)};
+      for (int c = 0; c < channels; ++c) {
+        const auto quad = [&](int i) {
+          return pack_clamped(sums[2 * c][i] >> 22, sums[2 * c][i + 1] >> 22,
+                              pack_clamped(sums[2 * c + 1][i] >> 22, sums[2 * c + 1][i + 1] >> 22));
+        };
+        ring[(slot * matrices + band * channels + c) * 32] = {quad(0), quad(2)};
+      }
     }
 
 #pragma unroll 1
-    while (first < walk.count && next.slabs.high <= at) {
+    while (warp == 0 && next.slabs.high <= at) {
       const int oldest = slot - (at - next.slabs.low);
-      Pixels pixels;
-      next.filter<channels>(down.low, ring, oldest < 0 ? oldest + room.ring_slabs : oldest,
-                            room.ring_slabs, pixels);
-      const int done = first;
-      next = Group(job.y, walk, first += group, down.low);
-      // To the writer's order: lanes 0 to 15 have four rows of a column, the others the next four.
-      auto* const pairs = reinterpret_cast<uint2*>(shared) + lane / 4 * 2 + lane % 2 + (lane & 2) * 16;
-      pairs[0] = {pixels[0], pixels[1]};
-      pairs[16] = {pixels[2], pixels[3]};
-      __syncwarp();
-      const uint4 four = shared[lane];
-      __syncwarp();
-      Pixels own = {four.x, four.y, four.z, four.w};
-      int rows[rows_at_once];
+      int totals[matrices][4];
+      next.filter(down.low, ring, oldest < 0 ? oldest + room.ring_slabs : oldest, room.ring_slabs,
+                  totals);
+      // To the writer's order: each column's first four rows, and behind all those the next four.
+      auto* const pairs = reinterpret_cast<uint2*>(shared) + lane / 4 * 2 + lane % 2 +
+                          (lane & 2) * bands * band_columns;
 #pragma unroll
-      for (int k = 0; k < rows_at_once; ++k) {
-        if (weighs) own[k] = unpremultiply(own[k]);
-        rows[k] = walk.first_y + min(done + lane / 16 * 4 + k, walk.count - 1) * walk.step;
+      for (int i = 0; i < 4 * bands; i += 2) {
+        const auto pixel = [&](int k) {
+          return pack_pixel<channels>([&](int c) { return totals[i / 4 * channels + c][k] >> 22; });
+        };
+        pairs[8 * i] = {pixel(i % 4), pixel(i % 4 + 1)};
       }
-      writer.write(rows, own);
+      int done = first + (bands == 1 ? lane / band_columns * rows_at_once : 0);
+      first += group;
+      next = next_group();
+      __syncwarp();
+#pragma unroll 1
+      for (int part = 0; part < bands; ++part, done += rows_at_once) {
+        const uint4 four = shared[32 * part + lane];
+        Pixels pixels = {four.x, four.y, four.z, four.w};
+        int rows[rows_at_once];
+#pragma unroll
+        for (int k = 0; k < rows_at_once; ++k) {
+          if (weighs) pixels[k] = unpremultiply(pixels[k]);
+          rows[k] = walk.first_y + min(done + k, walk.count - 1) * walk.step;
+        }
+        writer.write(rows, pixels);
+      }
+      __syncwarp();
     }
     slot = slot + 1 == room.ring_slabs ? 0 : slot + 1;
   }
@@ -360,30 +393,27 @@ bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
     return false;
   }
   const int planes = survey.interleaved ? 1 : channels;
-  const int steps = (inputs_of(columns, survey.ratio_x, survey.taps_x) + depth - 1) / depth;
-  const int each = knob("PX_STEPS", most_steps);
-  const int warps = (steps + each - 1) / each;
+  // These reach the next band's first, even if the filter does not widen.
+  const int inputs = inputs_of(band_columns, survey.ratio_x, std::max<int>(survey.taps_x, survey.ratio_x));
+  const int steps = std::clamp((inputs + depth - 1) / depth, knob("PX_STEPS", 1), most_steps);
+  const int warps = (inputs - 1) / (steps * depth) + 1;
   if (warps > most_warps) return false;
-  Room room{.steps = (steps + warps - 1) / warps};
-  room.pitch = room.steps * depth * channels / planes + 16;
+  const int columns = bands_of(steps) * band_columns;
   // An entry that is trimmed of zeros may start or end a little after the ones that follow it.
-  room.ring_slabs = (inputs_of(group, survey.ratio_y, survey.taps_y) + 2 * slab) / slab;
-  room.sums = finished_bytes + room.ring_slabs * slab * columns * channels;
+  Room room{.ring_slabs = (inputs_of(group, survey.ratio_y, survey.taps_y) + 2 * slab) / slab};
+  room.sums = Room::ring + room.ring_slabs * slab * columns * channels;
   room.lines = room.sums + (warps > 1 ? 2 * 4 * slab * columns * channels : 0);
-  const int bytes = room.lines + warps * 2 * planes * slab * room.pitch;
-  const auto kernel = channels == 1   ? bands_kernel<1, 1>
-                      : planes == 3   ? bands_kernel<1, 3>
-                      : planes == 4   ? bands_kernel<1, 4>
-                      : channels == 3 ? bands_kernel<3, 1>
-                                      : bands_kernel<4, 1>;
+  const int bytes = room.lines + warps * 2 * planes * slab * pitch_of(steps, channels / planes);
+  const auto kernel = with_dense_format(channels, survey.interleaved, [&](auto format) {
+    using Format = decltype(format);
+    return steps == 1 ? bands_kernel<Format, 1> : steps == 2 ? bands_kernel<Format, 2> : bands_kernel<Format, 3>;
+  });
   if (!grant(kernel, bytes)) return false;
   // Tall tiles share the cost of the weights, and of the rows that two of them both filter.
-  const double tallest = std::max(knob("PX_TALL", 300) / std::max(survey.ratio_y, 1.0),
-                                  6.0 * survey.taps_y / std::max(survey.ratio_y, 1.0));
-  int rows = survey.rows_per_tile(batch.images, columns, tallest, group, knob("PX_WAVES", 24) / warps);
-  rows = knob("PX_FORCE", rows);
-  const dim3 grid = tile(batch, survey, columns, rows);
-  kernel<<<grid, 32 * warps, bytes, stream>>>(pass, batch, room);
+  const double tallest = std::max(knob("PX_TALL", 300), 6 * survey.taps_y) / std::max(survey.ratio_y, 1.0);
+  int rows = survey.rows_per_tile(batch.images, columns, tallest, group, knob("PX_WAVES", 16) / warps);
+  rows = knob("PX_FORCE", std::min(rows, most_rows));
+  kernel<<<tile(batch, survey, columns, rows), 32 * warps, bytes, stream>>>(pass, batch, room);
   return true;
 }
 

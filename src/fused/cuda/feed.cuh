@@ -7,6 +7,42 @@
 
 namespace pixloom::fused::gpu {
 
+// Shared memory as the target of copies. From a pointer, each copy would work its address out anew.
+#if __CUDA_ARCH__ >= 800
+using CopyTarget = unsigned;
+__device__ __forceinline__ CopyTarget copy_target(void* shared) {
+  return kept(static_cast<unsigned>(__cvta_generic_to_shared(shared)));
+}
+#else
+using CopyTarget = std::uint8_t*;
+__device__ __forceinline__ CopyTarget copy_target(void* shared) {
+  return static_cast<std::uint8_t*>(shared);
+}
+#endif
+
+/// A lane's share of copying `bytes` from an aligned address: up to `Count` chunks, `stride` apart.
+template <int Count>
+__device__ __forceinline__ void copy_chunks(CopyTarget to, const std::uint8_t* from, int bytes,
+                                            int stride) {
+#pragma unroll
+  for (int at = 0, k = 0; k < Count; ++k, at += stride) {
+    if (bytes <= at) continue;
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to + at), "l"(from + at)
+                 : "memory");
+#else
+    copy_aligned_chunk(reinterpret_cast<uint4*>(to + at), from + at);
+#endif
+  }
+}
+
+/// The multiple of `Alignment` at or before `address`.
+template <std::uintptr_t Alignment>
+__device__ __forceinline__ const std::uint8_t* aligned(const std::uint8_t* address) {
+  return reinterpret_cast<const std::uint8_t*>(reinterpret_cast<std::uintptr_t>(address) &
+                                               ~(Alignment - 1));
+}
+
 /// How a warp's lines lie in shared memory: each slot's starts, and from `offset` the slots.
 struct Lines {
   static constexpr int sector = 32;
@@ -94,6 +130,7 @@ class Feed {
                                   Reach columns, Reach rows, const Lines& lines, int4* shared)
       : row(rows.low),
         shared_(shared),
+        target_(copy_target(shared)),
         lines_(lines),
         view_(tile.job.y.view),
         bottom_(rows.high),
@@ -133,7 +170,7 @@ class Feed {
   __device__ __forceinline__ void request(int first_row, int first_slot) const {
     const unsigned own = threadIdx.x * count() / 32;
     const int stride = 16 * 32 >> count() / 2;
-    const int first = 16 * threadIdx.x - own * stride;
+    const unsigned first = 16 * threadIdx.x - own * stride;
     if (first_row + static_cast<int>(own) > bottom_) return;
     const unsigned source = view_.inner(pixel::clamp<int>(first_row + own, 0, last_));
     int starts[4] = {};
@@ -144,20 +181,15 @@ class Feed {
       const int line = lines_.offset + ((first_slot + own) * Format::lines + i) * lines_.pitch;
       const int phase = low_bits(from) % Lines::sector;
       starts[i] = line + phase;
-      std::uint8_t* to = reinterpret_cast<std::uint8_t*>(shared_) + line + first;
-      from += first - phase;
       constexpr int unrolled = Format::pixel == 1 ? 3 : 5;
+      from = aligned<Lines::sector>(from) + first;
+      CopyTarget to = target_ + line + first;
       int left = phase + bytes_ - first;
+      copy_chunks<unrolled>(to, from, left, stride);
 #pragma unroll 1
-      do {
-#pragma unroll
-        for (int k = 0; k < unrolled; ++k) {
-          if (left > k * stride)
-            copy_aligned_chunk(reinterpret_cast<uint4*>(to + k * stride), from + k * stride);
-        }
-        to += unrolled * stride;
-        from += unrolled * stride;
-      } while ((left -= unrolled * stride) > 0);
+      for (unsigned at = unrolled * stride; static_cast<int>(at) < left; at += 2 * stride) {
+        copy_chunks<2>(to + at, from + at, left - at, stride);
+      }
     }
     if (Format::is_yuv) starts[2] = starts[1] + !v_first_;
     if (Format::is_yuv) starts[1] += v_first_;
@@ -165,6 +197,7 @@ class Feed {
   }
 
   int4* shared_;
+  CopyTarget target_;
   const Lines& lines_;
   const std::uint8_t* lefts_[Format::lines];
   unsigned pitches_[Format::lines];

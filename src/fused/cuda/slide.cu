@@ -154,7 +154,7 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const double moved =
       count * bytes * survey.ratio_y + row_pixels * channels * size_of(pass.target_type);
   int rows = survey.rows_per_tile(batch.images, row_pixels,
-                                  pixel::clamp(knob("PX_TILE", 26000) / moved, 6.0, 128.0), 1, knob("PX_WAVES", 40));
+                                  pixel::clamp(knob("PX_TILE", 30000) / moved, 6.0, 128.0), 1, knob("PX_WAVES", 40));
   rows = knob("PX_FORCE", rows);
   const Lines lines(count, bytes, Lines::most_rows, rows * (is_linear ? 16 : 32));
   kernel<<<tile(batch, survey, row_pixels, rows), 32, lines.end, stream>>>(pass, batch, lines);

@@ -17,7 +17,7 @@ __device__ __forceinline__ void put(std::uint8_t* at, unsigned bits) {
   *reinterpret_cast<T*>(at) = static_cast<T>(bits);
 }
 
-/// A value that all lanes have. The compiler then keeps it, and does not work it out for each row.
+/// The first lane's `value`. The compiler keeps that, and does not work it out anew for each row.
 template <class T>
 __device__ __forceinline__ T kept(T value) {
   return static_cast<T>(__shfl_sync(whole_warp, static_cast<int>(value), 0));
@@ -68,9 +68,8 @@ class ColumnWriter {
     row_ = static_cast<int>(job.target.row);
     exists_ = x < job.x.size;
     shown_ = across.holds(x);
-    const int size = size_of(pass.target_type);
-    dense_ = channel_ == size && job.target.column == size * pass.target_channels &&
-             tile.x + Columns <= job.x.size;
+    selector_ = kept(selector_of(pass.shortcut));
+    store_ = kept(store_for(pass, job.target, tile.x + Columns <= job.x.size));
   }
 
   /// The tile's rows that show the image.
@@ -87,59 +86,79 @@ class ColumnWriter {
 
   /// Finishes and stores `pixels` in `rows`. To write fewer rows, repeat one.
   __device__ __forceinline__ void write(const int (&rows)[rows_at_once], Pixels& pixels) const {
-    using Form = pixel::Shortcut::Form;
-    const Form form = pass_.shortcut.form;
     mix_bytes(pass_.shortcut, pixels);
-    if (pass_.target_type == DType::uint8 && form != Form::none) {
+    if (store_ <= Store::bytes) {
       write_bytes(rows, pixels);
-    } else if (!exists_) {
-      return;
-    } else if (form == Form::none || form == Form::table) {
-      write_one_by_one(rows, pixels);
-    } else if (dense_ && pass_.target_channels > 1) {
+    } else if (store_ == Store::floats) {
+      write_floats<DType::float32>(rows, pixels);
+    } else if (store_ == Store::halves) {
+      write_floats<DType::float16>(rows, pixels);
+    } else if (store_ == Store::bfloats) {
+      write_floats<DType::bfloat16>(rows, pixels);
+    } else if (store_ == Store::interleaved) {
       write_interleaved(rows, pixels);
-    } else if (pass_.target_type == DType::float32) {
-      form == Form::fma ? write_floats<false, false>(rows, pixels)
-                        : write_floats<true, false>(rows, pixels);
-    } else {
-      form == Form::fma ? write_floats<false, true>(rows, pixels)
-                        : write_floats<true, true>(rows, pixels);
+    } else if (exists_) {
+      write_one_by_one(rows, pixels);
     }
   }
 
  private:
-  template <bool Halves>
-  __device__ __forceinline__ void put_float(std::uint8_t* at, float value) const {
-    if constexpr (Halves) {
-      const unsigned half = pixel::to_half(value);
-      const unsigned bfloat = pixel::to_bfloat(value);
-      put<std::uint16_t>(at, pass_.target_type == DType::float16 ? half : bfloat);
-    } else {
-      put<unsigned>(at, __float_as_uint(value));
+  using Form = pixel::Shortcut::Form;
+  enum class Store { triples, words, bytes, floats, halves, bfloats, interleaved, one_by_one };
+
+  __device__ __forceinline__ Store store_for(const Pass& pass, const Target& target,
+                                             bool is_whole) const {
+    const Form form = pass.shortcut.form;
+    const int channels = pass.target_channels;
+    const int size = size_of(pass.target_type);
+    const bool dense = is_whole && channel_ == size && target.column == size * channels;
+    if (pass.target_type == DType::uint8 && form != Form::none) {
+      const bool whole_words = dense && channels >= 3 && (low_bits(top_) | row_) % 4 == 0;
+      return !whole_words ? Store::bytes : channels == 3 ? Store::triples : Store::words;
     }
+    return form == Form::none || form == Form::table ? Store::one_by_one
+           : dense && channels > 1                   ? Store::interleaved
+           : pass.target_type == DType::float32      ? Store::floats
+           : pass.target_type == DType::float16      ? Store::halves
+                                                     : Store::bfloats;
+  }
+
+  __device__ __forceinline__ static void put_float(DType dtype, std::uint8_t* at, float value) {
+    if (dtype == DType::float32) return put<unsigned>(at, __float_as_uint(value));
+    put<std::uint16_t>(at, dtype == DType::float16 ? pixel::to_half(value) : pixel::to_bfloat(value));
   }
 
   // The byte that target channel `c` is computed from, or 255 for `opaque`. Putting it in the last
   // bits of 2^23 is faster than a conversion.
   __device__ __forceinline__ float input(int c, unsigned pixel) const {
-    return __uint_as_float(__byte_perm(pixel, 0x4b0000ff, 0x7650 | pass_.shortcut.from[c])) -
-           0x1p23F;
+    return __uint_as_float(permute(pixel, 0x4b0000ff, 0x7650 | (selector_ >> 4 * c & 7))) - 0x1p23F;
   }
 
-  template <bool Split, bool Halves>
+  __device__ __forceinline__ void compute(int c, float (&values)[rows_at_once]) const {
+    if (pass_.shortcut.form == Form::fma) {
+#pragma unroll
+      for (float& value : values) value = pass_.shortcut.fma(c, value);
+    } else {
+#pragma unroll
+      for (float& value : values) value = pass_.shortcut.split(c, value);
+    }
+  }
+
+  template <DType Type>
   __device__ __forceinline__ void write_floats(const int (&rows)[rows_at_once],
                                                const Pixels& pixels) const {
-    const pixel::Shortcut& shortcut = pass_.shortcut;
+    if (!exists_) return;
     std::uint8_t* plane = top_;
 #pragma unroll
     for (int c = 0; c < max_channels; ++c, plane += channel_) {
       if (c > 0 && c == pass_.target_channels) break;
-      const float fill = pass_.fill[c];
+      float values[rows_at_once];
+#pragma unroll
+      for (int i = 0; i < rows_at_once; ++i) values[i] = input(c, pixels[i]);
+      compute(c, values);
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i) {
-        const float x = input(c, pixels[i]);
-        const float computed = Split ? shortcut.split(c, x) : shortcut.fma(c, x);
-        put_float<Halves>(stepped(plane, rows[i], row_), shown_ ? computed : fill);
+        put_float(Type, stepped(plane, rows[i], row_), shown_ ? values[i] : pass_.fill[c]);
       }
     }
   }
@@ -148,7 +167,6 @@ class ColumnWriter {
   // the row's elements in their order, and fetch each one's pixel from the lane that has it.
   __device__ __forceinline__ void write_interleaved(const int (&rows)[rows_at_once],
                                                     const Pixels& pixels) const {
-    const pixel::Shortcut& shortcut = pass_.shortcut;
     const unsigned channels = pass_.target_channels;
     const unsigned lane = threadIdx.x % Columns;
     const unsigned shown = __ballot_sync(whole_warp, shown_);
@@ -161,19 +179,11 @@ class ColumnWriter {
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i)
         values[i] = input(c, __shfl_sync(whole_warp, pixels[i], owner, Columns));
-      if (shortcut.form == pixel::Shortcut::Form::fma) {
-#pragma unroll
-        for (float& value : values) value = shortcut.fma(c, value);
-      } else {
-#pragma unroll
-        for (float& value : values) value = shortcut.split(c, value);
-      }
+      compute(c, values);
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i) {
-        const float value = (shown >> owner & 1) != 0 ? values[i] : pass_.fill[c];
-        std::uint8_t* at = stepped(top, rows[i], row_);
-        pass_.target_type == DType::float32 ? put_float<false>(at, value)
-                                            : put_float<true>(at, value);
+        put_float(pass_.target_type, stepped(top, rows[i], row_),
+                  (shown >> owner & 1) != 0 ? values[i] : pass_.fill[c]);
       }
     }
   }
@@ -189,14 +199,12 @@ class ColumnWriter {
     const int lane = threadIdx.x % Columns;
     Pixels values;
     std::uint8_t* at[rows_at_once];
-    unsigned offsets = 0;
 #pragma unroll
     for (int i = 0; i < rows_at_once; ++i) {
-      values[i] = __byte_perm(pixels[i], 0xff, selector_of(pass_.shortcut));
+      values[i] = permute(pixels[i], 0xff, selector_);
       at[i] = stepped(top_, rows[i], row_);
-      offsets |= low_bits(at[i]) - lane * channels;
     }
-    if (pass_.shortcut.form == pixel::Shortcut::Form::table) {
+    if (pass_.shortcut.form == Form::table) {
 #pragma unroll 1
       for (int c = 0; c < channels; ++c) {
 #pragma unroll
@@ -209,27 +217,28 @@ class ColumnWriter {
 #pragma unroll
       for (unsigned& value : values) value = bytes_of(pass_.fill);
     }
-    const bool whole_words =
-        dense_ && (Columns == 32 ? offsets % 4 == 0 : __all_sync(whole_warp, offsets % 4 == 0));
-    if (whole_words && channels == 3) {
+    if (store_ == Store::triples) {
       // Four lanes' pixels make three words.
       const int phase = lane % 4;
       const unsigned join = phase == 0 ? 0x4210 : phase == 1 ? 0x5421 : 0x6542;
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i) {
         const unsigned word =
-            __byte_perm(values[i], __shfl_down_sync(whole_warp, values[i], 1), join);
+            permute(values[i], __shfl_down_sync(whole_warp, values[i], 1), join);
         if (phase < 3) put<unsigned>(at[i] + phase, word);
       }
-    } else if (whole_words && channels == 4) {
+    } else if (store_ == Store::words) {
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i) put<unsigned>(at[i], values[i]);
     } else if (exists_) {
 #pragma unroll 1
       for (int c = 0; c < channels; ++c) {
 #pragma unroll
-        for (int i = 0; i < rows_at_once; ++i)
-          put<std::uint8_t>(at[i] + c * channel_, values[i] >> 8 * c);
+        for (int i = 0; i < rows_at_once; ++i) {
+          put<std::uint8_t>(at[i], values[i]);
+          at[i] += channel_;
+          values[i] >>= 8;
+        }
       }
     }
   }
@@ -242,14 +251,14 @@ class ColumnWriter {
           Channels<unsigned>{{pixels[0], pixels[1], pixels[2], pixels[3]}}.pick(i);
       std::uint8_t* at =
           stepped(top_, Channels<int>{{rows[0], rows[1], rows[2], rows[3]}}.pick(i), row_);
-      const bool looks_up = shown_ && pass_.shortcut.form == pixel::Shortcut::Form::table;
+      const bool looks_up = shown_ && pass_.shortcut.form == Form::table;
       Pixel value = pass_.fill;
       if (shown_ && !looks_up) {
 #pragma unroll
         for (int c = 0; c < max_channels; ++c) value[c] = float_of_byte(bytes, c);
         value = pass_.after(value);
       }
-      const unsigned selected = __byte_perm(bytes, 0xff, selector_of(pass_.shortcut));
+      const unsigned selected = permute(bytes, 0xff, selector_);
       const int size = size_of(pass_.target_type);
 #pragma unroll 1
       for (int c = 0; c < pass_.target_channels; ++c, at += channel_) {
@@ -269,7 +278,8 @@ class ColumnWriter {
   int row_;
   bool exists_;
   bool shown_;
-  bool dense_;  // whether the warp's elements of a row lie side by side
+  unsigned selector_;
+  Store store_;
 };
 
 using Writer = ColumnWriter<32>;
