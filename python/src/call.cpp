@@ -23,20 +23,22 @@ Tensor boxes_of(const Argument& from) {
   return boxes;
 }
 
+Images single(const Images::Item& item) {
+  return std::visit([](const auto& one) { return Images(one); }, item);
+}
+
+// Calls `read_one` on item `index` of a list, which messages name by its place.
 template <class ReadOne>
-Images gather(const Argument& from, const ReadOne& read_one) {
-  if (!from.is_list()) {
-    return std::visit([](const auto& one) { return Images(one); }, read_one(from));
-  }
-  const nb::tuple list = from.items("a list");
-  std::vector<Images::Item> items;
-  items.reserve(list.size());
+Images::Item read_item(const char* op, handle item, std::size_t index, const ReadOne& read_one) {
   std::array<char, 32> name{"item "};
-  for (const handle item : list) {
-    std::to_chars(&name[5], &name.back(), items.size());  // the number never gets shorter
-    items.push_back(read_one({from.op, name.data(), item}));
-  }
-  return {std::move(items)};
+  std::to_chars(&name[5], &name.back(), index);
+  return read_one({op, name.data(), item});
+}
+
+// Null unless `value` is Python's Tensor. `nb::cast` would look the type up each time.
+const Handle* as_handle(handle value) {
+  static const handle type = nb::type<Handle>();
+  return value.type().is(type) && nb::inst_ready(value) ? nb::inst_ptr<Handle>(value) : nullptr;
 }
 
 }  // namespace
@@ -47,18 +49,8 @@ Call::Call(const char* op, const CallArguments& given)
           .seed = read_optional<std::int64_t>({op, "seed", given.seed})},
       op_(op),
       ordering_(run.stream, run.device) {
-  if (given.images) {
-    if (PyList_CheckExact(given.images.ptr())) ordering_.expect(nb::len(given.images) + 2);
-    images = gather({op, "the image", given.images},
-                    [&](const Argument& one) { return read_image(one); });
-  }
-  if (const Argument out{op, "out", given.out}; !out.is_none()) {
-    run.out = gather(out, [&](const Argument& one) -> Images::Item {
-      if (one.is_none()) return outs_.emplace_back().tensor;
-      ordering_.writes(outs_.emplace_back(import_tensor(one, run.stream)));
-      return outs_.back().tensor;
-    });
-  }
+  if (given.images) images = read_images({op, "the image", given.images}, input_);
+  if (const Argument out{op, "out", given.out}; !out.is_none()) run.out = read_outs(out);
   for (const auto& [other, written] : given.others) {
     written ? ordering_.writes(other) : ordering_.reads(other);
   }
@@ -87,8 +79,7 @@ Tensor Call::maybe_tensor(const char* name, handle value) {
 
 Images Call::maybe_images(const char* name, handle value) {
   const Argument from{op_, name, value};
-  if (from.is_none()) return {};
-  return gather(from, [&](const Argument& one) { return read_image(one); });
+  return from.is_none() ? Images() : read_images(from, other_inputs_.emplace_back());
 }
 
 nb::object Call::deliver(Tensor result, std::size_t index) const {
@@ -120,15 +111,50 @@ Tensor Call::read_array(const Argument& from) {
 }
 
 Images::Item Call::read_image(const Argument& from) {
-  if (nb::isinstance<Handle>(from.value)) {  // the short way, for long lists
-    const Handle& own = nb::cast<const Handle&>(from.value);
-    ordering_.reads(own);
-    return own.tensor;
-  }
   if (!nb::isinstance<Surface>(from.value)) return read_array(from);
   const auto& surface = nb::cast<const Surface&>(from.value);
   for (const Handle& plane : surface.planes) ordering_.reads(plane);
   return surface.image;
+}
+
+Images Call::read_images(const Argument& from, nb::object& holder) {
+  if (!from.is_list()) {
+    ordering_.expect(2);
+    const Handle* own = as_handle(from.value);
+    if (own == nullptr) return single(read_image(from));
+    holder = nb::borrow(from.value);
+    ordering_.uses(*own, false);
+    return own->tensor;
+  }
+  const handle list = holder = from.items("a list");
+  const std::span objects(PySequence_Fast_ITEMS(list.ptr()), PyTuple_GET_SIZE(list.ptr()));
+  ordering_.expect(objects.size() + 2);
+  std::vector<Images::Item> items;
+  items.reserve(objects.size());
+  for (const handle item : objects) {
+    if (const Handle* own = as_handle(item)) {  // the short way, for long lists
+      ordering_.uses(*own, false);
+      items.emplace_back(own->tensor);
+    } else {
+      items.push_back(read_item(from.op, item, items.size(),
+                                [&](const Argument& one) { return read_image(one); }));
+    }
+  }
+  return {std::move(items)};
+}
+
+Images Call::read_outs(const Argument& from) {
+  const auto read_one = [&](const Argument& one) -> const Tensor& {
+    if (one.is_none()) return outs_.emplace_back().tensor;
+    ordering_.uses(outs_.emplace_back(import_tensor(one, run.stream)), true);
+    return outs_.back().tensor;
+  };
+  if (!from.is_list()) return read_one(from);
+  const nb::tuple list = from.items("a list");
+  outs_.reserve(list.size());  // so that they stay in their places
+  std::vector<Images::Item> items;
+  for (const handle item : list) items.push_back(read_item(op_, item, items.size(), read_one));
+  return {std::move(items)};
 }
 
 }  // namespace pixloom::python

@@ -42,10 +42,15 @@ class Call {
 
  private:
   Images::Item read_image(const Argument& from);
+  Images read_images(const Argument& from, nb::object& holder);
+  Images read_outs(const Argument& from);
 
   const char* op_;
-  Ordering ordering_;
+  // `ordering_` points to the handles in these.
+  nb::object input_;
+  std::vector<nb::object> other_inputs_;
   std::vector<Handle> outs_;
+  Ordering ordering_;
 };
 
 }  // namespace pixloom::python

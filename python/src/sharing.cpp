@@ -51,9 +51,9 @@ class CurrentStreams {
 };
 
 // The higher, the better the claim of `handle`'s framework to choose the stream.
-std::pair<int, Framework> claim(const Handle& handle) {
+std::pair<int, Framework> claim(const Handle& handle, bool is_in_scope) {
   if (handle.is_foreign) return {handle.peers ? 4 : 3, handle.follows};
-  if (!scopes.empty()) return {0, Framework::none};
+  if (is_in_scope) return {0, Framework::none};
   if (handle.follows != Framework::none) return {2, handle.follows};
   for (const Framework framework : frameworks) {
     if (handle.peers && handle.peers->has(framework)) return {1, framework};
@@ -104,9 +104,10 @@ Handle Handle::view(Tensor other) const {
 void Ordering::plan() {
   Device gpu = device_.value_or(Device::cpu());
   int best = 0;
-  for (const auto& [handle, written] : uses_) {
-    if (gpu.is_cpu()) gpu = handle.tensor.device();
-    if (const auto [strength, framework] = claim(handle); strength > best) {
+  const bool is_in_scope = !scopes.empty();
+  for (const Use& use : uses_) {
+    if (gpu.is_cpu()) gpu = use.handle->tensor.device();
+    if (const auto [strength, framework] = claim(*use.handle, is_in_scope); strength > best) {
       best = strength;
       follows_ = framework;
     }
@@ -116,9 +117,9 @@ void Ordering::plan() {
   CurrentStreams current;
   if (!stream_) stream_ = current.get(follows_, gpu);
   const CUstream_st* own = (stream_ ? stream_ : Stream::current(gpu)).handle();
-  for (const auto& use : uses_) {
-    const Tensor& tensor = use.first.tensor;
-    const Peers* peers = use.first.peers.get();
+  for (const Use& use : uses_) {
+    const Tensor& tensor = use.handle->tensor;
+    const Peers* peers = use.handle->peers.get();
     if (peers == nullptr) continue;
     const Device device = tensor.device();
     const auto order_with = [&](const Stream& other) {
@@ -130,7 +131,7 @@ void Ordering::plan() {
     for (const Framework framework : frameworks) {
       if (peers->has(framework)) order_with(current.get(framework, device));
     }
-    if (use.second && peers->opaque_owner) awaited_.push_back(tensor);
+    if (use.is_written && peers->opaque_owner) awaited_.push_back(tensor);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <forward_list>
 #include <pixloom/image.hpp>
 
 #include "interpreter.hpp"
@@ -68,10 +69,14 @@ class Ordering {
   /// `stream` and `device` are the caller's, if given.
   explicit Ordering(Stream stream, std::optional<Device> device = {})
       : stream_(std::move(stream)), device_(device) {}
+  Ordering(const Ordering&) = delete;
+  Ordering& operator=(const Ordering&) = delete;
 
   void expect(std::size_t uses) { uses_.reserve(uses); }
-  void reads(Handle handle) { uses_.emplace_back(std::move(handle), false); }
-  void writes(Handle handle) { uses_.emplace_back(std::move(handle), true); }
+  void reads(Handle handle) { uses(owned_.emplace_front(std::move(handle)), false); }
+  void writes(Handle handle) { uses(owned_.emplace_front(std::move(handle)), true); }
+  /// The same for a handle that outlives this object, which spares a copy.
+  void uses(const Handle& handle, bool is_written) { uses_.push_back({&handle, is_written}); }
 
   /// Returns `work(stream)`, which runs without the GIL.
   template <class Work>
@@ -88,6 +93,11 @@ class Ordering {
   Handle result(Tensor tensor) const { return Handle(std::move(tensor), follows_); }
 
  private:
+  struct Use {
+    const Handle* handle;
+    bool is_written;
+  };
+
   void plan();
   void before() const;
   void after() const;
@@ -95,7 +105,8 @@ class Ordering {
   Stream stream_;
   std::optional<Device> device_;
   Framework follows_ = Framework::none;
-  std::vector<std::pair<Handle, bool>> uses_;
+  std::forward_list<Handle> owned_;
+  std::vector<Use> uses_;
   std::vector<std::pair<Tensor, Stream>> others_;
   std::vector<Tensor> awaited_;
 };
