@@ -114,6 +114,17 @@ def test_planes_keep_their_fill_and_out_its_surroundings(device, name):
     same(canvas, np.pad(expected, ((2, 2), (3, 4), (0, 0))))
 
 
+@pytest.mark.sanitizer
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("size", [3, 5, 11, 19])
+def test_extremes_reach_across_words_and_tiles(device, channels, size):
+    mask = np.ones((size, size), np.uint8)
+    for width in (272, 281):
+        image = noise(61, width, channels)
+        for ours, theirs in [(px.dilate, cv2.dilate), (px.erode, cv2.erode)]:
+            same(ours(on(device, image), size=size), np.atleast_3d(theirs(image, mask)))
+
+
 @each
 def test_nothing_is_written_past_a_packed_out(device, name, how):
     batch = on(device, noise(3, 41, 43, 3))

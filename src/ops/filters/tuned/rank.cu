@@ -31,7 +31,7 @@ constexpr int extreme_threads = 256;
 
 // Along y in place, each thread four rows of one chunk; then along x.
 template <bool Largest>
-__global__ void __launch_bounds__(extreme_threads, resident(4, extreme_threads))
+__global__ void __launch_bounds__(extreme_threads, resident(5, extreme_threads))
     extreme_kernel(const __grid_constant__ Tiling tiling) {
   const Tile tile(tiling);
   if (!tile.exists) return;
@@ -75,27 +75,58 @@ __global__ void __launch_bounds__(extreme_threads, resident(4, extreme_threads))
     __syncthreads();
   }
 
-  constexpr int at_once = 4;
-  const int byte = threadIdx.x % columns * 4;
-  const int first = tiling.lead - tiling.reach;
-  for (int top = threadIdx.x / columns * at_once; top < tile.rows;
-       top += extreme_threads / columns * at_once) {
-    const auto tap = [&](int i, int offset) {
-      return Lanes::of(word_at(tile.at(top + i, byte), offset));
-    };
-    Lanes results[at_once];
-#pragma unroll
-    for (int i = 0; i < at_once; ++i)
-      results[i] = Lanes::of(*tile.at<unsigned>(top + i, byte + tiling.lead));
+  // Eight bytes of two rows. The words on either side are read once, from the centre outwards,
+  // and give all the taps that end in them.
+  constexpr int at_once = 2;
+  constexpr int lanes = tile_bytes / 8;
+  const int byte = threadIdx.x % lanes * 8;
 #pragma unroll 1
-    for (int left = first; left < tiling.lead; left += tiling.channels) {
+  for (int top = threadIdx.x / lanes * at_once; top < tile.rows;
+       top += extreme_threads / lanes * at_once) {
+    uint2 left[at_once];
+    uint2 right[at_once];
+    Lanes results[at_once][2];
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) {
+      left[i] = right[i] = *tile.at<uint2>(top + i, byte + tiling.lead);
+      results[i][0] = Lanes::of(left[i].x);
+      results[i][1] = Lanes::of(left[i].y);
+    }
+    int distance = tiling.channels;
+#pragma unroll 1
+    for (int far = 8; far - 8 < tiling.reach; far += 8) {
+      unsigned before[at_once][4];
+      unsigned behind[at_once][4];
 #pragma unroll
       for (int i = 0; i < at_once; ++i) {
-        results[i] = best(results[i], best(tap(i, left), tap(i, 2 * tiling.lead - left)));
+        before[i][2] = left[i].x, before[i][3] = left[i].y;
+        behind[i][0] = right[i].x, behind[i][1] = right[i].y;
+        left[i] = *tile.at<uint2>(top + i, byte + tiling.lead - far);
+        right[i] = *tile.at<uint2>(top + i, byte + tiling.lead + far);
+        before[i][0] = left[i].x, before[i][1] = left[i].y;
+        behind[i][2] = right[i].x, behind[i][3] = right[i].y;
+      }
+#pragma unroll
+      for (int word = 0; word < 2; ++word) {
+        const int near = far - 8 + 4 * word;
+#pragma unroll 1
+        for (; distance <= min(near + 4, tiling.reach); distance += tiling.channels) {
+          const int shift = 8 * (distance - near);
+#pragma unroll
+          for (int k = 0; k < 2 * at_once; ++k) {
+            const unsigned* a = before[k / 2] + k % 2 + 1 - word;
+            const unsigned* b = behind[k / 2] + k % 2 + word;
+            Lanes& result = results[k / 2][k % 2];
+            result = best(best(result, Lanes::of(__funnelshift_lc(a[0], a[1], shift))),
+                          Lanes::of(__funnelshift_rc(b[0], b[1], shift)));
+          }
+        }
       }
     }
 #pragma unroll
-    for (int i = 0; i < at_once; ++i) tile.store<32>(top + i, byte, {results[i].word()});
+    for (int i = 0; i < at_once; ++i) {
+      tile.store<32>(top + i, byte, {results[i][0].word(), results[i][1].word()});
+    }
   }
 }
 
