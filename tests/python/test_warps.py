@@ -91,6 +91,7 @@ class TestBytesEqualOpenCV4:
             how = {"width": 170, "height": 41, "filter": filter, "border": border}
             agrees(device, op, noise(70, 150, 3), WARPS[op], **how)
 
+    @pytest.mark.sanitizer
     @pytest.mark.parametrize("channels", [1, 2, 3, 4])
     def test_in_any_memory(self, device, op, channels):
         wide = noise(70, 150, 4)
@@ -104,6 +105,15 @@ class TestBytesEqualOpenCV4:
             planar[:, ::2],
         ):
             agrees(device, op, image, WARPS[op], width=170, height=41)
+
+
+@pytest.mark.sanitizer
+@pytest.mark.parametrize("like", ["opencv", "opencv5"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_shift_by_whole_pixels_keeps_every_byte(device, like, channels):
+    image = noise(80, 101, channels)
+    how = {"width": 97, "height": 70, "inverse": True, "like": like}
+    same(px.warp_affine(on(device, image), [[1, 0, 2], [0, 1, 3]], **how), image[3:73, 2:99])
 
 
 @each_warp

@@ -19,9 +19,11 @@ enum class Blend : std::uint8_t {
 };
 
 template <Blend B>
+constexpr int bits_in = B == Blend::fixed ? 5 : 0;
+template <Blend B>
 constexpr int taps_in = B == Blend::nearest ? 1 : 2;
 
-// A place: whole, in 32nds, or the bits of a float that is not -0.
+// A place: whole, in 1024ths of which only the 32nds count, or the bits of a float that is not -0.
 struct Spot {
   int x;
   int y;
@@ -32,7 +34,7 @@ struct Spot {
 
 template <Blend B>
 __device__ __forceinline__ int index_of(int coordinate) {
-  if constexpr (B != Blend::real) return B == Blend::fixed ? coordinate >> 5 : coordinate;
+  if constexpr (B != Blend::real) return B == Blend::fixed ? coordinate >> 10 : coordinate;
   return coordinate == Spot::nowhere ? Place::nowhere : __float2int_rd(__int_as_float(coordinate));
 }
 
@@ -43,8 +45,6 @@ struct Locator {
   const Job& job;
   const Warp& warp;
 
-  static constexpr int bits = B == Blend::fixed ? 5 : 0;
-
   __device__ __forceinline__ static int real_spot(float place) {
     return __float_as_int(confine<float>(place, -Place::far, Place::far) + 0.F);
   }
@@ -52,14 +52,16 @@ struct Locator {
   __device__ __forceinline__ Spot spot(int x, int y) const {
     const auto packed = [](const Coordinate& at) {
       if constexpr (B == Blend::real) return real_spot(at.sum());
-      return static_cast<int>((static_cast<unsigned>(at.index) << bits) +
-                              (bits > 0 ? static_cast<int>(at.fraction * 32) : 0));
+      if constexpr (B == Blend::nearest) return at.index;
+      return static_cast<int>(static_cast<unsigned>(at.index) << 10) +
+             static_cast<int>(at.fraction * 1024);
     };
     if constexpr (Affine) {
       const auto along = [&](const double* m) {
         if constexpr (B == Blend::real) return real_spot(real_sum(m, x, y));
-        return packed(from_fixed(affine_fixed(affine_column(m, x), affine_row(m, y, bits), bits),
-                                 bits, INT16_MAX));
+        return packed(
+            from_fixed(affine_fixed(affine_column(m, x), affine_row(m, y, bits_in<B>), bits_in<B>),
+                       bits_in<B>, INT16_MAX));
       };
       return {along(warp.m), along(warp.m + 3)};
     } else {
@@ -79,7 +81,8 @@ struct Locator {
     __device__ __forceinline__ Spot spot(int lane) const {
       const auto along = [&](int axis) {
         const int row = __shfl_sync(whole_warp, down[axis], lane);
-        if constexpr (B != Blend::real) return (across[axis] + row) >> (10 - bits);
+        if constexpr (B != Blend::real)
+          return (across[axis] + row) >> (B == Blend::nearest ? 10 : 0);
         return real_spot(__int_as_float(across[axis]) + __int_as_float(row));
       };
       return {along(0), along(1)};
@@ -99,7 +102,7 @@ struct Locator {
         const double down = m[1] * y + m[2];
         terms.are_usable = terms.are_usable && fabs(across) < 16000 && fabs(down) < 16000;
         terms.across[axis] = __double2int_rn(across * 1024);
-        terms.down[axis] = __double2int_rn(down * 1024) + (512 >> bits);
+        terms.down[axis] = __double2int_rn(down * 1024) + (512 >> bits_in<B>);
       }
     }
     terms.are_usable = Affine && __all_sync(whole_warp, terms.are_usable);
@@ -161,18 +164,19 @@ __device__ __forceinline__ Box box_around(int x, int y, const Inputs& inputs, in
 // The whole block fills the box, and waits for it.
 __device__ __forceinline__ void fill_box(const Box& box, std::int64_t pitch, int channels,
                                          std::uint8_t* memory) {
-  constexpr int lanes = 16;  // for each row
-  const int bytes = box.width * channels;
-  const std::uint8_t* from = box.corner + threadIdx.x / lanes * pitch;
-  int to = box.start + threadIdx.x / lanes * box.pitch;
+  // A thread's rows are 16 apart, so they all have the same alignment.
+  constexpr int lanes = 32 * warps / 16;
+  const int row = threadIdx.x / lanes;
+  const int start = box.start + row * box.pitch;
+  const int end = box.start + box.height * box.pitch;
 #pragma unroll 1
-  for (int row = threadIdx.x / lanes; row < box.height; row += 32 * warps / lanes) {
+  for (int at = threadIdx.x % lanes * 16 - (start & 15); at < box.width * channels;
+       at += 16 * lanes) {
+    const std::uint8_t* from = box.corner + row * pitch + at;
 #pragma unroll 1
-    for (int at = threadIdx.x % lanes * 16 - (to & 15); at < bytes; at += 16 * lanes) {
-      copy_aligned_chunk(reinterpret_cast<uint4*>(memory + (to + at)), from + at);
+    for (int to = start + at; to < end + at; to += 16 * box.pitch, from += 16 * pitch) {
+      copy_aligned_chunk(reinterpret_cast<uint4*>(memory + to), from);
     }
-    from += 32 * warps / lanes * pitch;
-    to += 32 * warps / lanes * box.pitch;
   }
   finish_copies();
   __syncthreads();
@@ -212,31 +216,34 @@ __device__ __forceinline__ Taps gather(const Pass& pass, const Inputs& inputs, i
   return {{pixel::bits_as<uint2>(rows[0]), pixel::bits_as<uint2>(rows[1])}};
 }
 
-// `pairing` picks the left and right byte of channel 0, and then of channel 1.
-template <Blend B>
-__device__ __forceinline__ unsigned blend(const Taps& taps, Spot spot, unsigned pairing) {
+// Of `channels`, which are at most `Most`.
+template <Blend B, int Most = max_channels>
+__device__ __forceinline__ unsigned blend(const Taps& taps, Spot spot, int channels) {
   if constexpr (B == Blend::nearest) return taps.rows[0].x;
+  // The left and right byte of an even channel, and then of the next.
   const auto pairs = [&](int j, int c) {
-    return __byte_perm(taps.rows[j].x, taps.rows[j].y, pairing + c / 2 * 0x2222);
+    if (Most == 1) return taps.rows[j].x;
+    return __byte_perm(taps.rows[j].x, taps.rows[j].y, 0x1100 + channels * 0x1010 + c / 2 * 0x2222);
   };
-  unsigned values[max_channels];
+  unsigned values[max_channels] = {};
   if constexpr (B == Blend::fixed) {
-    const unsigned across = 32 + (spot.x & 31) * 0xffff;
-    const unsigned lower = across * (spot.y & 31);
-    const unsigned upper = across * 32 - lower;
+    // Pairs of weights that add up to 2^16, so that the result is byte 2. One that has it all does
+    // not fit, but a unit less rounds to the same byte.
+    const unsigned across = 1024 + (spot.x & 0x3e0) * 0xffff;
+    const unsigned lower = across * (spot.y >> 4 & 62);
+    const unsigned upper = ((spot.x | spot.y) & 0x3e0) == 0 ? 0xffff : across * 64 - lower;
 #pragma unroll
-    for (int c = 0; c < max_channels; ++c) {
-      const unsigned sum = c % 2 == 0
-                               ? __dp2a_lo(lower, pairs(1, c), __dp2a_lo(upper, pairs(0, c), 512U))
-                               : __dp2a_hi(lower, pairs(1, c), __dp2a_hi(upper, pairs(0, c), 512U));
-      values[c] = sum * 64;  // the result is byte 2
+    for (int c = 0; c < Most; ++c) {
+      values[c] = c % 2 == 0
+                      ? __dp2a_lo(lower, pairs(1, c), __dp2a_lo(upper, pairs(0, c), 0x8000U))
+                      : __dp2a_hi(lower, pairs(1, c), __dp2a_hi(upper, pairs(0, c), 0x8000U));
     }
   } else {
     const float u = __int_as_float(spot.x) - floorf(__int_as_float(spot.x));
     const float v = __int_as_float(spot.y) - floorf(__int_as_float(spot.y));
     const float weights[] = {(1 - v) * (1 - u), (1 - v) * u, v * (1 - u), v * u};
 #pragma unroll
-    for (int c = 0; c < max_channels; ++c) {
+    for (int c = 0; c < Most; ++c) {
       float sum = -0.F;
 #pragma unroll
       for (int tap = 0; tap < 4; ++tap)
@@ -244,9 +251,11 @@ __device__ __forceinline__ unsigned blend(const Taps& taps, Spot spot, unsigned 
       values[c] = __float_as_uint(sum + 0x1p23F);  // byte 0
     }
   }
-  constexpr unsigned two = B == Blend::fixed ? 0x62 : 0x40;
-  return __byte_perm(__byte_perm(values[0], values[1], two), __byte_perm(values[2], values[3], two),
-                     0x5410);
+  constexpr unsigned byte = B == Blend::fixed ? 2 : 0;
+  unsigned packed = __byte_perm(values[0], values[1], 0x40 + byte * 0x11);
+  if (Most > 2) packed = __byte_perm(packed, values[2], 0x410 + byte * 0x100);
+  if (Most > 3) packed = __byte_perm(packed, values[3], 0x4210 + byte * 0x1000);
+  return packed;
 }
 
 template <Blend B, bool Affine>
@@ -270,12 +279,16 @@ __global__ void __launch_bounds__(32 * warps, resident(6, 32 * warps))
   };
 
   if (threadIdx.x < 32) {
-    // A grid of 4 by 8 outputs, with the tile's corners.
+    // A grid of 4 by 8 outputs, with the tile's corners. The other warps wait for the box, so an
+    // affine one comes from floats, which are near enough.
+    constexpr Blend rough = Affine ? Blend::real : B;
     const int x = min(tile.x + lane % 4 * 31 / 3, job.x.size - 1);
     const int y = tile.y + lane / 4 * (tile.y_end - 1 - tile.y) / 7;
-    const Spot spot = locator.spot(pixel::clamp(job.x.place.inner(x), 0, job.x.table.out - 1),
-                                   pixel::clamp(down.inner(y), 0, job.y.table.out - 1));
-    const Box box = box_around(index_of<B>(spot.x), index_of<B>(spot.y), inputs(), channels);
+    const Spot spot = Locator<rough, Affine>{pass, job, locator.warp}.spot(
+        pixel::clamp(job.x.place.inner(x), 0, job.x.table.out - 1),
+        pixel::clamp(down.inner(y), 0, job.y.table.out - 1));
+    const Box box =
+        box_around(index_of<rough>(spot.x), index_of<rough>(spot.y), inputs(), channels);
     if (lane == 0) shared_box = box;
   }
   tile.y = min(tile.y + static_cast<int>(threadIdx.x / 32) * rows_per_warp, tile.y_end);
@@ -291,7 +304,17 @@ __global__ void __launch_bounds__(32 * warps, resident(6, 32 * warps))
   constexpr int more = taps_in<B> - 1;
   const unsigned box_columns = max(box.width - more, 0);
   const unsigned box_rows = max(box.height - more, 0);
-  const unsigned pairing = 0x1100 + channels * 0x1010;
+  const auto holds = [&](Spot spot) {
+    return static_cast<unsigned>(index_of<B>(spot.x)) - box.left < box_columns &&
+           static_cast<unsigned>(index_of<B>(spot.y)) - box.top < box_rows;
+  };
+  // Along a column, an affine warp's places lie between those of its ends.
+  bool holds_all = false;
+  if (terms.are_usable) {
+    const Spot ends[] = {terms.spot(0), terms.spot(rows_per_warp - 1)};
+    holds_all = __all_sync(whole_warp, holds(ends[0]) && holds(ends[1]));
+  }
+  const unsigned origin = box.start - box.top * box.pitch - box.left * channels;
 #pragma unroll 1
   for (int group = 0; writer.begin + group < writer.end; group += rows_at_once) {
     Channels<Spot> spots{};
@@ -307,18 +330,37 @@ __global__ void __launch_bounds__(32 * warps, resident(6, 32 * warps))
                 locator.spot(writer.column, down.inner(target_row(group + i)))}};
     }
 
-    Pixels pixels;
-    unsigned others = 0;  // a bit for each spot with a tap outside the box
+    int starts[rows_at_once];
 #pragma unroll
     for (int i = 0; i < rows_at_once; ++i) {
-      const unsigned x = static_cast<unsigned>(index_of<B>(spots[i].x)) - box.left;
-      const unsigned y = static_cast<unsigned>(index_of<B>(spots[i].y)) - box.top;
-      const bool holds = x < box_columns && y < box_rows;
-      others |= holds ? 0 : 1 << i;
-      pixels[i] =
-          blend<B>(read_box<taps_in<B>>(
-                       memory, holds ? box.start + y * box.pitch + x * channels : 0, box.pitch),
-                   spots[i], pairing);
+      starts[i] = origin + static_cast<unsigned>(index_of<B>(spots[i].y)) * box.pitch +
+                  static_cast<unsigned>(index_of<B>(spots[i].x)) * channels;
+    }
+    unsigned others = 0;  // a bit for each spot with a tap outside the box
+    if (!holds_all) {
+#pragma unroll
+      for (int i = 0; i < rows_at_once; ++i) {
+        others |= holds(spots[i]) ? 0 : 1 << i;
+        starts[i] = holds(spots[i]) ? starts[i] : 0;
+      }
+    }
+    Pixels pixels = {};
+    const auto blend_all = [&](auto most, int count) {
+#pragma unroll
+      for (int i = 0; i < rows_at_once; ++i) {
+        pixels[i] =
+            blend<B, most()>(read_box<taps_in<B>>(memory, starts[i], box.pitch), spots[i], count);
+      }
+    };
+    // The common numbers of channels do not pay for four.
+    if (others != (1 << rows_at_once) - 1) {
+      if (more > 0 && channels == 3) {
+        blend_all(std::integral_constant<int, 3>{}, 3);
+      } else if (more > 0 && channels == 1) {
+        blend_all(std::integral_constant<int, 1>{}, 1);
+      } else {
+        blend_all(std::integral_constant<int, max_channels>{}, channels);
+      }
     }
     if (others != 0) {
       const Inputs all = inputs();
@@ -336,8 +378,9 @@ __global__ void __launch_bounds__(32 * warps, resident(6, 32 * warps))
       for (; others != 0; others &= others - 1) {
         const int i = __ffs(others) - 1;
         const Spot spot = spots.pick(i);
-        const unsigned value = blend<B>(
-            gather<taps_in<B>>(pass, all, index_of<B>(spot.x), index_of<B>(spot.y)), spot, pairing);
+        const unsigned value =
+            blend<B>(gather<taps_in<B>>(pass, all, index_of<B>(spot.x), index_of<B>(spot.y)), spot,
+                     channels);
 #pragma unroll
         for (int k = 0; k < rows_at_once; ++k) pixels[k] = k == i ? value : pixels[k];
       }
