@@ -1,11 +1,11 @@
 // Passes without a sampler, between rows without gaps. Memory bounds them, so a warp first asks for
-// all its rows at once, and writes each as whole aligned words, however the pixels lie in it. A
-// lane works on four pixels, which share every branch.
+// all its rows at once, and writes each as whole aligned chunks, however the pixels lie in it. A
+// lane works on several adjacent pixels, which share every branch.
 
 #include <algorithm>
 
 #include "fused/cuda/bytes.cuh"
-#include "fused/cuda/segments.cuh"
+#include "fused/cuda/lanes.cuh"
 #include "pixel/apply.hpp"
 
 namespace pixloom::fused::gpu {
@@ -13,11 +13,10 @@ namespace {
 
 using pixel::Op;
 using Form = pixel::Shortcut::Form;
-// The lane's pixels, with a channel in each byte, and as floats.
-using Words = Channels<unsigned>;
-using Floats = Pixel[4];
 
 constexpr int warps = 4;
+// Of a tile, in pixels.
+constexpr int least_width = 128;
 
 // How the pixels get from the source's rows to the target's.
 enum class Route : std::uint8_t {
@@ -27,88 +26,21 @@ enum class Route : std::uint8_t {
   any,
 };
 
+// As many as the registers hold.
+constexpr int pixels_per_lane(Route route) { return route <= Route::color ? 16 : 4; }
+
 struct Layout {
   Segments in;
   Segments out;
+  Teams teams;
+  // A warp's shared memory has the source, and from `results` on a row of results for each team.
+  int results;
   int warp_bytes;
-  // Whether bytes become the target's type through a table, on their way out of shared memory.
-  bool looks_up;
+  // The size of the target's type if bytes become it through a table, on their way out; else 0.
+  int entry_size;
+  // Whether no byte changes its place in a pixel.
+  bool keeps_places;
 };
-
-// The lane's pixels in one row of the tile's source.
-struct Row {
-  const Input& input;
-  const std::uint8_t* memory;
-  int slot;   // of its first segment
-  int first;  // the lowest of the pixels in a segment
-};
-
-__device__ __forceinline__ int byte_of(unsigned word, int index) {
-  return static_cast<int>(__byte_perm(word, 0, 0x4440 | index));
-}
-
-// Byte j of word i becomes byte i of word j: planes become pixels, and pixels planes.
-__device__ __forceinline__ Channels<unsigned> transposed(const Channels<unsigned>& in) {
-  const unsigned low[] = {__byte_perm(in[0], in[1], 0x5140), __byte_perm(in[2], in[3], 0x5140)};
-  const unsigned high[] = {__byte_perm(in[0], in[1], 0x7362), __byte_perm(in[2], in[3], 0x7362)};
-  return {{__byte_perm(low[0], low[1], 0x5410), __byte_perm(low[0], low[1], 0x7632),
-           __byte_perm(high[0], high[1], 0x5410), __byte_perm(high[0], high[1], 0x7632)}};
-}
-
-__device__ __forceinline__ Words read_bytes(const Pass& pass, const Segments& in, const Row& row,
-                                            bool v_first) {
-  const auto at = [&](int index) {
-    return row.input.start(row.slot + index) + row.first * in.pixel;
-  };
-  Words p;
-  if (in.pixel == 3) {
-    const Words w = words_at<3>(row.memory, at(0));
-    p = {{w[0], __byte_perm(w[0], w[1], 0x543), __byte_perm(w[1], w[2], 0x432), w[2] >> 8}};
-  } else if (pass.is_yuv) {
-    const unsigned luma = words_at<1>(row.memory, at(0))[0];
-    const unsigned chroma =
-        __byte_perm(words_at<1>(row.memory, at(1))[0], 0, v_first ? 0x2301 : 0x3210);
-#pragma unroll
-    for (int k = 0; k < 4; ++k) {
-      const auto rgb = pixel::yuv_to_rgb(pass.yuv, byte_of(luma, k), byte_of(chroma, k & 2),
-                                         byte_of(chroma, k | 1));
-      p[k] = pack_clamped(rgb[0], rgb[1], pack_clamped(rgb[2], 0));
-    }
-  } else if (in.pixel == 4) {
-    p = words_at<4>(row.memory, at(0));
-  } else if (in.pixel == 2) {
-    const Words w = words_at<2>(row.memory, at(0));
-    p = {{w[0], w[0] >> 16, w[1], w[1] >> 16}};
-  } else {
-    p = {};
-#pragma unroll
-    for (int c = 0; c < max_channels; ++c) {
-      if (c < in.count) p[c] = words_at<1>(row.memory, at(c))[0];
-    }
-    p = transposed(p);
-  }
-  return row.input.mirrors ? Words{{p[3], p[2], p[1], p[0]}} : p;
-}
-
-__device__ __forceinline__ void write_bytes(const Segments& out, Words p, std::uint8_t* memory) {
-  auto* words = reinterpret_cast<unsigned*>(memory) + lane_id() * out.pixel;
-  if (out.pixel == 3) {
-    words[0] = __byte_perm(p[0], p[1], 0x4210);
-    words[1] = __byte_perm(p[1], p[2], 0x5421);
-    words[2] = __byte_perm(p[2], p[3], 0x6542);
-  } else if (out.pixel == 1) {
-    p = transposed(p);
-#pragma unroll
-    for (int c = 0; c < max_channels; ++c) {
-      if (c < out.count) words[c * tile_pixels / 4] = p[c];
-    }
-  } else if (out.pixel == 4) {
-    *reinterpret_cast<uint4*>(words) = {p[0], p[1], p[2], p[3]};
-  } else {
-    *reinterpret_cast<uint2*>(words) = {__byte_perm(p[0], p[1], 0x5410),
-                                        __byte_perm(p[2], p[3], 0x5410)};
-  }
-}
 
 // Calls `function(dtype)`, so that the two most common are constants in it.
 template <class Function>
@@ -122,77 +54,13 @@ __device__ __forceinline__ void with_common_type(DType dtype, const Function& fu
   }
 }
 
-__device__ __forceinline__ void read_floats(const Pass& pass, const Segments& in, const Row& row,
-                                            bool v_first, Floats& pixels) {
-  if (pass.source_type == DType::uint8) {
-    const Words words = read_bytes(pass, in, row, v_first);
-#pragma unroll
-    for (int k = 0; k < 4; ++k) {
-#pragma unroll
-      for (int c = 0; c < max_channels; ++c) pixels[k][c] = float_of_byte(words[k], c);
-    }
-    return;
-  }
-  const int size = size_of(pass.source_type);
-  const int step = row.input.mirrors ? -in.pixel : in.pixel;
-#pragma unroll
-  for (int c = 0; c < max_channels; ++c) {
-    if (c == pass.source_channels) break;
-    const std::uint8_t* at =
-        row.memory + (row.first + (row.input.mirrors ? 3 : 0)) * in.pixel +
-        (in.count > 1 ? row.input.start(row.slot + c) : row.input.start(row.slot) + c * size);
-    if (size == 4) {
-#pragma unroll
-      for (int k = 0; k < 4; ++k) pixels[k][c] = *reinterpret_cast<const float*>(at + k * step);
-      continue;
-    }
-#pragma unroll
-    for (int k = 0; k < 4; ++k, at += step) {
-      pixels[k][c] = pixel::value_of(pass.source_type,
-                                     size == 1 ? *at : *reinterpret_cast<const std::uint16_t*>(at));
-    }
-  }
-}
-
-__device__ __forceinline__ void write_floats(const Pass& pass, const Segments& out,
-                                             const Floats& pixels, std::uint8_t* memory) {
-  if (pass.target_type == DType::uint8) {
-    Words words;
-#pragma unroll
-    for (int k = 0; k < 4; ++k) {
-      // Adding 2^23 leaves a whole number in the low bits.
-      const auto bits = [&](int c) { return __float_as_uint(pixels[k][c] + 0x1p23F); };
-      words[k] = __byte_perm(__byte_perm(bits(0), bits(1), 0x40),
-                             __byte_perm(bits(2), bits(3), 0x40), 0x5410);
-    }
-    return write_bytes(out, words, memory);
-  }
-  const int size = size_of(pass.target_type);
-#pragma unroll
-  for (int c = 0; c < max_channels; ++c) {
-    if (c == pass.target_channels) break;
-    std::uint8_t* at = memory + 4 * lane_id() * out.pixel + c * (out.count > 1 ? out.pitch : size);
-    if (size == 4) {
-#pragma unroll
-      for (int k = 0; k < 4; ++k) *reinterpret_cast<float*>(at + k * out.pixel) = pixels[k][c];
-      continue;
-    }
-#pragma unroll
-    for (int k = 0; k < 4; ++k, at += out.pixel) {
-      const unsigned bits = pixel::bits_of(pass.target_type, pixels[k][c]);
-      if (size == 2) *reinterpret_cast<std::uint16_t*>(at) = bits;
-      if (size == 1) *at = bits;
-    }
-  }
-}
-
-__device__ __forceinline__ void convert_color(const Op& op, Words& pixels) {
+__device__ __forceinline__ void convert_color(const Op& op, Words<16>& pixels) {
   pixel::with_color_variant(op, [&](auto variant) {
     if constexpr (constexpr auto V = decltype(variant)::value; pixel::is_whole(V)) {
       // `in_order`, on whole words.
       const unsigned order = op.from[0] == 2 ? 0x3012 : 0x3210;
 #pragma unroll
-      for (unsigned& word : pixels.v) {
+      for (unsigned& word : pixels) {
         if (pixel::reads_rgb(V)) word = __byte_perm(word, 0, order);
         const auto out = pixel::convert_whole<V>(
             op, {{byte_of(word, 0), byte_of(word, 1), byte_of(word, 2)}}, 255);
@@ -201,6 +69,21 @@ __device__ __forceinline__ void convert_color(const Op& op, Words& pixels) {
       }
     }
   });
+}
+
+__device__ __forceinline__ void apply_shortcut(const pixel::Shortcut& shortcut, Words<16>& pixels) {
+  if (shortcut.grays) {
+    const auto weights = pixel::bits_as<uint2>(shortcut.gray_weights);
+#pragma unroll
+    for (unsigned& word : pixels) {
+      word = __dp2a_hi(weights.y, word, __dp2a_lo(weights.x, word, 0x8000U));
+    }
+  }
+  // A gray is now in byte 2.
+  const unsigned from = selector_of(shortcut);
+  const unsigned selector = shortcut.grays ? from | (~from & 0x4444) / 2 : from;
+#pragma unroll
+  for (unsigned& word : pixels) word = __byte_perm(word, 0xff, selector);
 }
 
 // `Op::affine` of the first `channels`, with its choices made once for all pixels.
@@ -266,9 +149,10 @@ __global__ void __launch_bounds__(32 * warps, resident(R == Route::any ? 5 : 8, 
   // Tables, or the image's own program.
   auto* shared = reinterpret_cast<std::uint8_t*>(memory) + warps * layout.warp_bytes;
   auto* own_ops = reinterpret_cast<Op*>(shared);
-  const Tile tile(batch, blockIdx.x * warps + threadIdx.x / 32);
+  const int warp = __shfl_sync(whole_warp, threadIdx.x / 32, 0);
+  const Tile tile(batch, blockIdx.x * warps + warp);
   if (tile.image >= batch.images) return;
-  if (R == Route::bytes && layout.looks_up) fill_tables(pass, batch, tile.image, shared);
+  if (R == Route::bytes && layout.entry_size != 0) fill_tables(pass, batch, tile.image, shared);
   if constexpr (R == Route::any) {
     if (threadIdx.x < pass.after.count)
       own_ops[threadIdx.x] = pass.after.ops[threadIdx.x].of(tile.place_in_call(batch));
@@ -278,74 +162,90 @@ __global__ void __launch_bounds__(32 * warps, resident(R == Route::any ? 5 : 8, 
   const Segments& in = layout.in;
   const Segments& out = layout.out;
   const Target target = tile.job.target;
-  std::uint8_t* own_target = target.at(tile.x, tile.y + lane_id() / out.count) +
-                             lane_id() % out.count * target.channel +
+  constexpr int pixels = pixels_per_lane(R);
+  const Teams teams = R == Route::bytes ? layout.teams : Teams(least_width / pixels);
+  const int own_row = out.row_of(lane_id());
+  std::uint8_t* own_target = target.at(tile.x, tile.y + own_row) +
+                             (lane_id() - own_row * out.count) * target.channel +
                              tile.image * batch.target_step;
-  const int count = min(tile.job.x.size - tile.x, tile_pixels) * out.pixel;
+  const int count = min(tile.job.x.size - tile.x, batch.tile_width) * out.pixel;
   const bool v_first =
       pass.is_yuv && tile.job.source.planes[2].data < tile.job.source.planes[1].data;
   const int image = tile.place_in_call(batch);
-  const unsigned selector = selector_of(pass.shortcut);
   // A channel that some operation reads or makes.
   const int channels = pass.after.count == 1 ? pass.source_channels : max_channels;
 
-  std::uint8_t* results =
-      reinterpret_cast<std::uint8_t*>(memory) + threadIdx.x / 32 * layout.warp_bytes;
-  std::uint8_t* sources = results + out.count * out.pitch;
-  const Input input(pass, batch, tile, in, sources);
-  const bool has_sides = input.shown_begin > 0 || input.shown_end * out.pixel < count;
+  std::uint8_t* own = reinterpret_cast<std::uint8_t*>(memory) + warp * layout.warp_bytes;
+  std::uint8_t* results = own + layout.results + teams.own() * out.count * out.pitch;
+  const Input input(pass, batch, tile, in, teams, own);
+  const int x = pixels * teams.member();
+  const int rows = tile.y_end - tile.y;
+  // A tile that needs no work on its pixels leaves as it came, in one step.
+  const bool works = R != Route::bytes || !layout.keeps_places || input.mirrors || input.fills;
+  const int step = works ? teams.count : rows;
 
 #pragma unroll 1
-  for (int i = 0; i < tile.y_end - tile.y; ++i) {
-    const Row row{input, sources, i * in.count, 4 * (input.mirrors ? 31 - lane_id() : lane_id())};
-    const bool is_fill = input.start(row.slot) < 0;
-    const auto place = [&](auto& pixels, const auto& fill) {
-      if (!is_fill && !has_sides) return;
+  for (int top = 0; top < rows; top += step) {
+    const int i = top + teams.own();
+    const Row row{input, own, i * in.count, input.mirrors ? batch.tile_width - pixels - x : x};
+    const auto mirror = [&](auto& values) {
 #pragma unroll
-      for (int k = 0; k < 4; ++k) {
-        const int x = 4 * lane_id() + k;
-        if (is_fill || x < input.shown_begin || x >= input.shown_end) pixels[k] = fill();
+      for (int k = 0; k < pixels / 2; ++k) {
+        const auto left = values[k];
+        const auto right = values[pixels - 1 - k];
+        values[k] = input.mirrors ? right : left;
+        values[pixels - 1 - k] = input.mirrors ? left : right;
       }
     };
-    if constexpr (R <= Route::color) {
-      Words words{};
-      if (!is_fill) words = read_bytes(pass, in, row, v_first);
-      if constexpr (R == Route::color) {
-        convert_color(pass.after.ops[0], words);
-      } else {
-        mix_bytes(pass.shortcut, words.v);
+    const auto place = [&](auto& values, const auto& fill) {
+      if (!input.fills) return;
+      const int end = input.shows(row.slot) ? input.shown_end : 0;
 #pragma unroll
-        for (unsigned& word : words.v) word = __byte_perm(word, 0xff, selector);
+      for (int k = 0; k < pixels; ++k) {
+        if (x + k < input.shown_begin || x + k >= end) values[k] = fill;
       }
-      place(words, [&] { return bytes_of(pass.fill); });
-      write_bytes(out, words, results);
-    } else {
-      Floats pixels = {};
-      if (!is_fill) read_floats(pass, in, row, v_first, pixels);
+    };
+    if constexpr (R > Route::color) {
+      Floats values = {};
+      read_floats(pass, in, row, v_first, values);
+      mirror(values);
 #pragma unroll 1
       for (int k = 0; k < pass.after.count; ++k) {
         apply_op<R>(R == Route::any ? own_ops[k] : pass.after.ops[k], channels,
-                    {tile.x + 4 * lane_id(), tile.y + i, image}, pixels);
+                    {tile.x + x, tile.y + i, image}, values);
       }
-      place(pixels, [&] { return pass.fill; });
-      write_floats(pass, out, pixels, results);
+      place(values, pass.fill);
+      write_floats(pass, out, values, results);
+    } else if (works) {
+      auto words = read_bytes<pixels>(pass, in, row, v_first);
+      R == Route::color ? convert_color(pass.after.ops[0], words)
+                        : apply_shortcut(pass.shortcut, words);
+      if (input.mirrors || input.fills) {
+        mirror(words);
+        place(words, bytes_of(pass.fill));
+      }
+      write_bytes<pixels>(out, words, teams.member(), results);
     }
     __syncwarp();
+    const int begin = top * out.count;
+    const int end = min(top + step, rows) * out.count;
 #pragma unroll 1
-    for (int index = 0; index < out.count; ++index) {
-      const std::uint8_t* from = results + index * out.pitch;
-      std::uint8_t* to = pointer_of_lane(own_target, i * out.count + index);
+    for (int first = begin; first < end; first += teams.count) {
+      const int slot = first + teams.own();
+      const int start = input.start(slot);
+      const int from = works ? layout.results + (slot - begin) * out.pitch : start;
+      std::uint8_t* to = pointer_of_lane(own_target, slot);
       const auto look_up = [&](auto element) {
-        using Element = decltype(element);
-        emit<Element, true>(from, count, to, reinterpret_cast<const Element*>(shared) + 256 * index,
-                            out.pixel);
+        const int plane = slot - out.row_of(slot) * out.count;
+        emit<decltype(element), true>(teams, own, from, count, to, {shared, plane, out.pixel});
       };
-      if (R != Route::bytes || !layout.looks_up) {
-        emit<std::uint8_t, false>(from, count, to);
-      } else if (const int size = size_of(pass.target_type); size == 4) {
-        look_up(0U);
+      if (slot >= end) continue;
+      if (R != Route::bytes || layout.entry_size == 0) {
+        emit<std::uint8_t, false>(teams, own, from, count, to, {});
+      } else if (layout.entry_size == 1) {
+        look_up(std::uint8_t{});
       } else {
-        size == 2 ? look_up(std::uint16_t{}) : look_up(std::uint8_t{});
+        layout.entry_size == 2 ? look_up(std::uint16_t{}) : look_up(0U);
       }
     }
     __syncwarp();
@@ -391,29 +291,47 @@ bool launch_pixels(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
                                         : survey.interleaved || survey.column == in_size;
   if (!dense_source || !(survey.interleaved_target || survey.planar_target)) return false;
 
-  Layout layout{.looks_up = looks_up && route == Route::bytes};
+  // Wide tiles have fewer ends that are not whole chunks, but may leave lanes without pixels. That
+  // is a gain while at most an eighth are, and if the arithmetic is as light as a shortcut.
+  int width = route == Route::bytes ? 4 * least_width : least_width;
+  while (width > least_width && core::round_up(survey.width, width) / 8 * 7 > survey.width)
+    width /= 2;
+  const Teams teams(width / pixels_per_lane(route));
+  Layout layout{.teams = teams, .entry_size = looks_up && route == Route::bytes ? out_size : 0};
   Segments& in = layout.in;
   Segments& out = layout.out;
   in.count = pass.is_yuv ? 2 : survey.interleaved ? 1 : pass.source_channels;
   in.pixel = in_size * (survey.interleaved ? pass.source_channels : 1);
-  in.pitch = tile_pixels * in.pixel + 16;
+  in.pitch = width * in.pixel + 16;
   out.count = survey.interleaved_target ? 1 : pass.target_channels;
   out.pixel = (route == Route::bytes ? 1 : out_size) * pass.target_channels / out.count;
-  out.pitch = tile_pixels * out.pixel;
+  out.pitch = width * out.pixel;
+  layout.keeps_places =
+      !pass.is_yuv && !pass.shortcut.grays && in.count == out.count && in.pixel == out.pixel;
+  for (int c = 0; c < pass.target_channels; ++c) {
+    layout.keeps_places = layout.keeps_places && pass.shortcut.from[c] == c;
+  }
 
-  // Enough bytes in flight to cover the memory's latency, unless that leaves too few warps.
-  int rows = std::clamp(5000 / (in.count * in.pitch), 2, 32 / std::max(in.count, out.count));
-  const std::int64_t columns = batch.images * core::ceil_div(survey.width, tile_pixels);
-  while (rows > 1 && columns * core::ceil_div(survey.height, rows) < 32 * survey.multiprocessors)
-    rows /= 2;
-  layout.warp_bytes = out.count * out.pitch + rows * in.count * in.pitch + 16;
-  const int shared = layout.looks_up       ? 256 * pass.target_channels * out_size
-                     : route == Route::any ? static_cast<int>(sizeof(pixel::Program))
-                                           : 0;
+  // A tall tile shares out the work of starting a warp. But memory is fastest when the tiles that
+  // are under way lie close together, and a small image needs enough warps.
+  constexpr int tile_bytes = 8000;  // read and written
+  const int moved = in.count * in.pitch + width * pass.target_channels * out_size;
+  int steps = std::clamp(tile_bytes / (teams.count * moved), 1,
+                         32 / (teams.count * std::max(in.count, out.count)));
+  const std::int64_t columns = batch.images * core::ceil_div(survey.width, width);
+  while (steps > 1 && columns * core::ceil_div(survey.height, steps * teams.count) <
+                          32 * survey.multiprocessors) {
+    steps /= 2;
+  }
+  const int rows = steps * teams.count;
+  layout.results = rows * in.count * in.pitch;
+  layout.warp_bytes = layout.results + teams.count * out.count * out.pitch + 16;
+  const int shared = route == Route::any ? static_cast<int>(sizeof(pixel::Program))
+                                         : 256 * pass.target_channels * layout.entry_size;
 
   constexpr std::array kernels{pixels_kernel<Route::bytes>, pixels_kernel<Route::color>,
                                pixels_kernel<Route::plain>, pixels_kernel<Route::any>};
-  const dim3 grid = tile(batch, survey, tile_pixels, rows, warps);
+  const dim3 grid = tile(batch, survey, width, rows, warps);
   kernels[static_cast<int>(
       route)]<<<grid, 32 * warps, warps * layout.warp_bytes + shared, stream>>>(pass, batch,
                                                                                 layout);
