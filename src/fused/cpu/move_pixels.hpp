@@ -23,9 +23,8 @@ void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t co
 
 /// Whether `halve` takes rows of this type in which so many channels interleave.
 constexpr bool can_halve(DType dtype, int period) {
-  return dtype == DType::float32
-             ? period == 1
-             : (dtype == DType::uint8 || dtype == DType::uint16) && (period == 1 || period > 2);
+  return dtype == DType::float32 ? period == 1
+                                 : (dtype == DType::uint8 || dtype == DType::uint16) && period > 0;
 }
 
 /// `count` elements that are each the mean of 2x2, rounded as the linear filter does. The inputs

@@ -104,31 +104,48 @@ void shuffle_pixels(const PixelMove& move, const std::uint8_t* from, size_t coun
   shuffle(from + last * from_step, to + last * to_step);
 }
 
-template <int Size, int Period>
-void halve_as(const std::uint8_t* top, const std::uint8_t* bottom, size_t count, Row to) {
+// The shuffles that halve a row of integers.
+struct Halving {
+  // So many of 16 bytes are whole pairs of pixels, and two windows make a block of as many.
+  size_t window;
+  // These widen each pair's pixels.
+  alignas(16) std::uint8_t left[16];
+  std::uint8_t right[16];
+  // This closes the gap between two windows' results.
+  std::uint8_t joined[16];
+};
+
+constexpr Halving halving_of(size_t size, size_t period) {
+  Halving halving{period == 3 ? size_t{12} : 16, {}, {}, {}};
+  const size_t pixel = size * period;
+  const size_t half = halving.window / 2;
+  for (size_t i = 0; i < 16; ++i) {
+    const size_t result = i / size / 2 * size + i % size;
+    const size_t left = result / pixel * 2 * pixel + result % pixel;
+    const bool is_zero = i / size % 2 == 1 || result >= half;
+    halving.left[i] = is_zero ? 0x80 : left;
+    halving.right[i] = is_zero ? 0x80 : left + pixel;
+    halving.joined[i] = i < half ? i : (i - half + 8) % 16;
+  }
+  return halving;
+}
+
+constexpr Halving halvings[2][max_channels] = {
+    {halving_of(1, 1), halving_of(1, 2), halving_of(1, 3), halving_of(1, 4)},
+    {halving_of(2, 1), halving_of(2, 2), halving_of(2, 3), halving_of(2, 4)}};
+
+template <int Size>
+HWY_FLATTEN void halve_as(const std::uint8_t* top, const std::uint8_t* bottom, int period,
+                          size_t count, Row to) {
   const DU8 d8;
   const std::conditional_t<Size == 1, DI16, DI32> d;
-  // A window has this many bytes of whole pairs of pixels, and two windows make a block of as many.
-  constexpr size_t window = Period == 3 ? 12 : 16;
-  constexpr size_t pixel = size_t{Size} * Period;
-  // Two widen the left and the right pixels; the third closes the gap between two windows' results.
-  alignas(16) static constexpr auto orders = [] {
-    std::array<std::array<std::uint8_t, 16>, 3> bytes{};
-    for (size_t i = 0; i < 16; ++i) {
-      const size_t result = i / Size / 2 * Size + i % Size;
-      const size_t left = result / pixel * 2 * pixel + result % pixel;
-      const bool is_zero = i / Size % 2 == 1 || left >= window;
-      bytes[0][i] = is_zero ? 0x80 : left;
-      bytes[1][i] = is_zero ? 0x80 : left + pixel;
-      bytes[2][i] = i < window / 2 ? i : (i - window / 2 + 8) % 16;
-    }
-    return bytes;
-  }();
-  const VU8 left = hn::LoadDup128(d8, orders[0].data());
-  const VU8 right = hn::LoadDup128(d8, orders[1].data());
-  const VU8 joined = hn::LoadDup128(d8, orders[2].data());
+  const Halving& halving = halvings[Size - 1][period - 1];
+  const size_t window = halving.window;
+  const VU8 left = hn::LoadDup128(d8, halving.left);
+  const VU8 right = hn::LoadDup128(d8, halving.right);
+  const VU8 joined = hn::LoadDup128(d8, halving.joined);
   const auto add_pairs = [&](const std::uint8_t* row) HWY_ATTR {
-    const VU8 bytes = Period == 3
+    const VU8 bytes = window < 16
                           ? load_blocks([&](size_t block) { return row + 2 * window * block; })
                           : hn::LoadU(d8, row);
     return hn::Add(hn::BitCast(d, hn::TableLookupBytesOr0(bytes, left)),
@@ -146,7 +163,7 @@ void halve_as(const std::uint8_t* top, const std::uint8_t* bottom, size_t count,
   };
   for (size_t i = 0; i < count * Size; i += window * lanes / 4) {
     const auto first = mean(2 * i);
-    const auto second = mean(2 * i + (Period == 3 ? window : 4 * lanes));
+    const auto second = mean(2 * i + (window < 16 ? window : 4 * lanes));
     VU8 bytes;
     if constexpr (Size == 1) {
       bytes = narrow_blocks(first, second);
@@ -154,7 +171,7 @@ void halve_as(const std::uint8_t* top, const std::uint8_t* bottom, size_t count,
       bytes = hn::BitCast(
           d8, hn::Xor(hn::ReorderDemote2To(DI16{}, first, second), hn::Set(DI16{}, -0x8000)));
     }
-    if constexpr (Period == 3) {
+    if (window < 16) {
       store_blocks(hn::TableLookupBytes(bytes, joined), to + i, window);
     } else {
       hn::Store(in_order<2>(bytes), d8, to + i);
@@ -177,16 +194,10 @@ void halve_floats(const std::uint8_t* top, const std::uint8_t* bottom, size_t co
               as<float>(to) + i);
 }
 
-template <int Size>
-auto halver_for(int period) {
-  return period == 1 ? halve_as<Size, 1> : period == 3 ? halve_as<Size, 3> : halve_as<Size, 4>;
-}
-
 void halve_rows(const std::uint8_t* top, const std::uint8_t* bottom, int size, int period,
                 size_t count, Row to) {
-  (size == 1   ? halver_for<1>(period)
-   : size == 2 ? halver_for<2>(period)
-               : halve_floats)(top, bottom, count, to);
+  if (size == 4) return halve_floats(top, bottom, count, to);
+  (size == 1 ? halve_as<1> : halve_as<2>)(top, bottom, period, count, to);
 }
 
 void stream(const std::uint8_t* from, size_t bytes, std::uint8_t* to, Fetcher& shared) {
