@@ -92,7 +92,8 @@ Peers::~Peers() {
 }
 
 Handle::Handle(Tensor own, Framework framework) : tensor(std::move(own)), follows(framework) {
-  if (tensor.device().is_cuda()) peers = std::make_shared<Peers>();
+  if (const Device device = tensor.device(); device.is_cuda())
+    peers = std::make_shared<Peers>(device);
 }
 
 Handle Handle::view(Tensor other) const {
@@ -121,7 +122,7 @@ void Ordering::plan() {
     const Tensor& tensor = use.handle->tensor;
     const Peers* peers = use.handle->peers.get();
     if (peers == nullptr) continue;
-    const Device device = tensor.device();
+    const Device device = peers->device;
     const auto order_with = [&](const Stream& other) {
       if (other && (other.handle() != own || device != gpu)) {
         others_.emplace_back(tensor, other);

@@ -23,7 +23,7 @@ Stream current_stream(Framework framework, Device device);
 
 /// Who else knows some GPU memory. All views of it share one.
 struct Peers {
-  Peers() = default;
+  explicit Peers(Device home) : device(home) {}
   ~Peers();
   Peers(const Peers&) = delete;
   Peers& operator=(const Peers&) = delete;
@@ -33,6 +33,7 @@ struct Peers {
     return (seen_by >> static_cast<unsigned>(framework) & 1U) != 0;
   }
 
+  Device device;
   unsigned seen_by = 0;
   /// The stream that its owner named in `__cuda_array_interface__`.
   Stream stream;

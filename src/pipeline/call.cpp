@@ -12,6 +12,21 @@ using core::Access;
 using core::require;
 using std::int64_t;
 
+namespace {
+
+// Becomes a job in its place. GCC clears a blank one with a string instruction, whose start alone
+// takes a twentieth of a long list's time.
+struct NewJob {
+  const fused::Source& source;
+  int image;
+
+  operator fused::Job() const {
+    return {.source = source, .target = {}, .x = {}, .y = {}, .image = image};
+  }
+};
+
+}  // namespace
+
 Plans::Plans(std::vector<Step> steps) : steps_(std::move(steps)) {
   for (const Step& step : steps_) {
     const ops::Kind& kind = ops::kind_of(step);
@@ -158,15 +173,14 @@ void Call::add_picture(const Picture& picture, std::size_t index, Outcome& outco
   group->pictures.push_back(index);
   Size size = picture.size;
   for (std::size_t stage = 0; stage < group->jobs.size(); ++stage) {
-    fused::Job& job = group->jobs[stage].emplace_back();
-    job.image = static_cast<int>(index);
+    // Later stages get their own sources when they run.
+    fused::Job& job =
+        group->jobs[stage].emplace_back(NewJob{picture.source, static_cast<int>(index)});
     lay_out(plans_.steps(), group->recipe->stages[stage], size, run_.seed, job);
     size = {job.x.size, job.y.size};
   }
-  fused::Source& source = group->jobs[0].back().source;
-  source = picture.source;
   if (const std::optional<Color>& yuv = group->recipe->stages[0].packed_yuv) {
-    source = unpack_yuv(*yuv, source, picture.size);
+    group->jobs[0].back().source = unpack_yuv(*yuv, picture.source, picture.size);
   }
   outcome = {&group->recipe->output, size};
 }

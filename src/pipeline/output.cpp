@@ -25,15 +25,20 @@ bool needs_no_tag(const Format& format) {
 std::pair<std::intptr_t, std::intptr_t> bytes_of(const Tensor& tensor) {
   const core::TensorData& data = tensor.internal();
   const auto first = reinterpret_cast<std::intptr_t>(data.first);
-  if (std::ranges::count(data.shape, 0) != 0) return {first, first};
-  std::intptr_t begin = first;
-  std::intptr_t end = first + size_of(data.dtype);
+  // Unsigned, since the strides of an empty tensor may be anything.
+  std::uint64_t below = 0;
+  std::uint64_t above = size_of(data.dtype);
   for (std::size_t i = 0; i < data.shape.size(); ++i) {
-    const std::int64_t reach = data.strides[i] * (data.shape[i] - 1);
-    begin += std::min<std::int64_t>(reach, 0);
-    end += std::max<std::int64_t>(reach, 0);
+    if (data.shape[i] == 0) return {first, first};
+    const std::int64_t stride = data.strides[i];
+    const std::uint64_t reach = static_cast<std::uint64_t>(stride) * (data.shape[i] - 1);
+    if (stride < 0) {
+      below += reach;
+    } else {
+      above += reach;
+    }
   }
-  return {begin, end};
+  return {first + static_cast<std::intptr_t>(below), first + static_cast<std::intptr_t>(above)};
 }
 
 }  // namespace

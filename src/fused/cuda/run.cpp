@@ -22,24 +22,33 @@ int most_taps(const Pass& pass, const pixel::Table& whole) {
   return std::max(plain.taps(), 2);
 }
 
-bool is_narrow(int64_t stride) { return stride >= 0 && stride < INT32_MAX; }
+// The strides and addresses of all jobs, ORed together: one test at the end then serves them all.
+class Strides {
+ public:
+  explicit Strides(const Launch& launch)
+      : source_(launch.source_step), target_(launch.target_step) {}
 
-bool is_aligned(DType dtype, const void* data, int64_t strides) {
-  return ((reinterpret_cast<std::intptr_t>(data) | strides) & (size_of(dtype) - 1)) == 0;
-}
+  void add(const Job& job) {
+    for (const Plane& plane : job.source.planes) {
+      rows_ |= plane.row;
+      source_ |= reinterpret_cast<std::intptr_t>(plane.data) | plane.row | plane.column;
+    }
+    const Target& target = job.target;
+    rows_ |= target.row;
+    target_ |=
+        reinterpret_cast<std::intptr_t>(target.data) | target.row | target.column | target.channel;
+  }
 
-bool suits_tuned_kernels(const Launch& launch, const Job& job) {
-  const Pass& pass = launch.pass;
-  const Target& target = job.target;
-  const auto readable = [&](const Plane& plane) {
-    return is_narrow(plane.row) &&
-           is_aligned(pass.source_type, plane.data, plane.row | plane.column | launch.source_step);
-  };
-  return pass.before.count == 0 && !pass.keeps_yuv &&  is_narrow(target.row) &&
-         is_aligned(pass.target_type, target.data,
-                    target.row | target.column | target.channel | launch.target_step) &&
-         std::ranges::all_of(job.source.planes, readable);
-}
+  bool suit_tuned_kernels(const Pass& pass) const {
+    return rows_ >= 0 && rows_ < INT32_MAX && (source_ & (size_of(pass.source_type) - 1)) == 0 &&
+           (target_ & (size_of(pass.target_type) - 1)) == 0;
+  }
+
+ private:
+  int64_t rows_ = 0;
+  int64_t source_;
+  int64_t target_;
+};
 
 bool launch_tuned(const Pass& pass, gpu::Batch& batch, const gpu::Survey& survey,
                   cudaStream_t stream) {
@@ -95,7 +104,9 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
   const Pass& pass = launch.pass;
   gpu::Survey survey{.multiprocessors = cuda::multiprocessors(queue.device)};
   survey.column = launch.jobs[0].source.planes[0].column;
-  bool tuned = true;
+  Strides strides(launch);
+  const int source_size = size_of(pass.source_type);
+  const int size = size_of(pass.target_type);
   for (const Job& job : launch.jobs) {
     if (job.sampler != batch.sampler && !launch.boxes) continue;
     const auto taps = [&](const Axis& axis) {
@@ -111,21 +122,22 @@ void launch_sampler(const Launch& launch, gpu::Batch& batch, const core::Queue& 
     survey.skips_rows =
         survey.skips_rows || job.y.table.in > int64_t{taps(job.y)} * job.y.table.out;
     survey.interleaved = survey.interleaved && !pass.is_yuv &&
-                         job.source.is_interleaved(pass.source_channels, size_of(pass.source_type));
+                         job.source.is_interleaved(pass.source_channels, source_size);
     survey.semi_planar = survey.semi_planar && is_semi_planar(pass, job.source.planes);
-    const int size = size_of(pass.target_type);
     survey.planar_target = survey.planar_target && job.target.column == size;
     survey.interleaved_target = survey.interleaved_target &&
                                 job.target.column == size * pass.target_channels &&
                                 (job.target.channel == size || pass.target_channels == 1);
     if (batch.sampler == Sampler::none) survey_rows(pass, job, survey);
-    for (const Plane& plane : std::span(job.source.planes, pass.source_channels)) {
-      if (plane.column != survey.column || pass.is_yuv) survey.column = 0;
+    // The planes of an interleaved source agree with each other.
+    for (int c = 0; c < (survey.interleaved ? 1 : pass.source_channels); ++c) {
+      if (job.source.planes[c].column != survey.column || pass.is_yuv) survey.column = 0;
     }
     survey.mirrors = survey.mirrors || job.x.view.step < 0;
     survey.least_columns = std::min(survey.least_columns, job.x.view.count);
-    tuned = tuned && suits_tuned_kernels(launch, job);
+    strides.add(job);
   }
+  const bool tuned = pass.before.count == 0 && !pass.keeps_yuv && strides.suit_tuned_kernels(pass);
   if (!tuned || !launch_tuned(pass, batch, survey, queue.handle)) {
     gpu::launch_general(pass, batch, survey, queue.handle);
   }
