@@ -7,7 +7,7 @@
 // products along x leave each lane the very bytes that it brings to those along y, which make 8 rows
 // at a time.
 //
-// A warp takes at most 96 source columns for a band. Wider filters get more warps, which add their
+// A warp takes at most 128 source columns for a band. Wider filters get more warps, which add their
 // sums to the first one's, so the few outputs of an extreme ratio still fill the GPU.
 
 #include "cuda/runtime.hpp"
@@ -21,15 +21,12 @@ constexpr int slab = 16;
 // The output rows of one product, and the inputs that any product sums over.
 constexpr int group = 8;
 constexpr int depth = 32;
-constexpr int most_steps = 3;
+constexpr int most_steps = 4;
 constexpr int most_warps = 12;
 constexpr int most_rows = 256;
 
 // A warp that takes fewer steps along x has the registers for a second band.
-constexpr int bands_of(int steps) { return steps < most_steps ? 2 : 1; }
-
-// From one source row to the next: an odd multiple of 16, which spreads the lanes over the banks.
-constexpr int pitch_of(int steps, int pixel) { return bands_of(steps) * steps * depth * pixel + 16; }
+constexpr int bands_of(int steps) { return steps <= 2 ? 2 : 1; }
 
 // Shared memory holds the first warp's finished pixels, the slabs that each group needs, the ring
 // of slabs between the axes, the other warps' sums if there are any, and each warp's source rows.
@@ -38,6 +35,11 @@ struct Room {
   static constexpr int groups = 4 * 32 * group;
   static constexpr int ring = groups + (most_rows / group + 2) * sizeof(Reach);
 
+  // The source columns of a warp, and the bytes from row to row: an odd multiple of 16, which
+  // spreads the lanes over the banks.
+  int share;
+  int pitch;
+  int hint;
   int ring_slabs;
   // Where these start, in bytes.
   int sums;
@@ -51,64 +53,83 @@ struct Across {
   unsigned high[4];
 };
 
-// A warp's part of the source, which has a `Dense` format.
+// A warp's part of the source, which has a `Dense` format. Sixteen rows on, each row lies in its
+// aligned chunks as before, so all but the slab's address is worked out once.
 template <class Format, int Steps>
 class Slabs {
   static constexpr int C = Format::pixel;
   static constexpr int planes = Format::lines;
   static constexpr int channels = Format::channels;
-  static constexpr int pitch = pitch_of(Steps, C);
+  static constexpr int bands = bands_of(Steps);
+  // Eight lanes copy a row, each up to so many chunks.
+  static constexpr int chunks = (bands * Steps * depth * C + 15 + 127) / 128;
 
  public:
-  static constexpr int bytes = 2 * planes * slab * pitch;
-
-  // The warp's source columns are `across`, and may be none.
-  __device__ __forceinline__ Slabs(const Batch& batch, const Tile& tile, Reach across, int bottom,
-                                   std::uint8_t* lines)
-      : origin_(tile.job.y.view.inner(0)), step_(tile.job.y.view.step), bottom_(bottom), lines_(lines) {
+  // The source columns `across` may be none.
+  __device__ __forceinline__ Slabs(const Batch& batch, const Tile& tile, Reach across, Reach down, int pitch, std::uint8_t* lines)
+      : pitch_(pitch), lines_(lines) {
+    const Window view = tile.job.y.view;
     const int chunk = 16 * (threadIdx.x % 8);
     const int r = threadIdx.x % 32 / 8;
-    bytes_ = across.high < across.low ? -16 : (across.high + 1 - across.low) * C - chunk;
+    const int g = threadIdx.x % 32 / 4;
+    // Rows 4t to 4t + 3 go to lines 2t, 2t + 1, 8 + 2t and 8 + 2t + 1, where lane t finds them.
     target_ = copy_target(lines) + (r / 2 * 8 + r % 2) * pitch + chunk;
+    rows_left_ = down.high + 1 - down.low - r;
+    const int bytes = across.high < across.low ? -16 : (across.high + 1 - across.low) * C;
 #pragma unroll
     for (int p = 0; p < planes; ++p) {
       const Plane& plane = tile.job.source.planes[p];
-      lefts_[p] = plane.data + tile.image * batch.source_step + across.low * C + chunk;
-      pitches_[p] = static_cast<unsigned>(plane.row);
+      const std::int64_t step = plane.row * view.step;
+      const std::uint8_t* top = plane.data + tile.image * batch.source_step + across.low * C +
+                                view.inner(down.low) * plane.row;
+      const auto phase = [&](int row) { return (low_bits(top) + row * static_cast<unsigned>(step)) % 16; };
+      next_[p] = top + r * step + chunk;
+      steps_[p] = 4 * step;
+#pragma unroll
+      for (int i = 0; i < 4 * chunks; ++i) {
+        const int at = chunk + i % chunks * 128 - phase(i / chunks * 4 + r);
+        wanted_ |= (at < bytes) << ((i / chunks * planes + p) * chunks + i % chunks);
+      }
+#pragma unroll
+      for (int pair = 0; pair < 2; ++pair) {
+        starts_[p][pair] = (p * slab + 8 * pair + g) * pitch + threadIdx.x % 4 * 4 * C +
+                           phase(g / 2 * 4 + 2 * pair + g % 2);
+      }
     }
   }
 
-  // Starts copying the slab whose first row is `top`, in aligned chunks. Eight lanes take a row.
-  // Rows 4t to 4t + 3 go to lines 2t, 2t + 1, 8 + 2t and 8 + 2t + 1, where lane t finds them.
-  __device__ __forceinline__ void request(int top, int buffer) const {
-    top += threadIdx.x % 32 / 8;
+  // Starts copying the next slab.
+  template <int Hint>
+  __device__ __forceinline__ void request(int buffer) {
+    const int quarters = pixel::clamp((rows_left_ + 3) >> 2, 0, 4);
+    const unsigned wanted = wanted_ & ~__funnelshift_lc(0, ~0U, quarters * planes * chunks);
+    rows_left_ -= slab;
 #pragma unroll
     for (int i = 0; i < 4 * planes; ++i) {
-      const int row = top + i % 4 * 4;
-      const std::uint8_t* from = stepped(lefts_[i / 4], origin_ + step_ * row, pitches_[i / 4]);
-      copy_chunks<(pitch + 127) / 128>(
-          target_ + buffer * (bytes / 2) + (i / 4 * slab + i % 4 * 2) * pitch, aligned<16>(from),
-          row < bottom_ ? bytes_ + static_cast<int>(low_bits(from) % 16) : 0, 128);
+      const int p = i % planes;
+      const CopyTarget to = target_ + ((buffer * planes + p) * slab + i / planes * 2) * pitch_;
+      const std::uint8_t* from = aligned<16>(next_[p]);
+      next_[p] += steps_[p];
+#pragma unroll
+      for (int k = 0; k < chunks; ++k) {
+        if ((wanted >> (i * chunks + k) & 1) != 0) copy_to<Hint>(to + 128 * k, from + 128 * k);
+      }
     }
   }
 
-  // The slab's products for the band that starts `offset` pixels in: each channel's columns g and
+  // The slab's products for the band that starts `offset` columns in: each channel's columns g and
   // g + 8, for rows 4t and 4t + 1, and then the next two. `half` is what rounding adds, over 2^8.
   template <int Used>
-  __device__ __forceinline__ void filter(int top, int buffer, int offset,
+  __device__ __forceinline__ void filter(int buffer, int offset,
                                          const Across (&weights)[Steps], bool weighs, int half,
                                          int (&sums)[2 * channels][4]) const {
-    const int g = threadIdx.x % 32 / 4;
 #pragma unroll
     for (int pair = 0; pair < 2; ++pair) {
-      const unsigned source = origin_ + step_ * (top + g / 2 * 4 + 2 * pair + g % 2);
       unsigned inputs[2 * Used][channels];
 #pragma unroll
       for (int p = 0; p < planes; ++p) {
-        const unsigned at = (low_bits(lefts_[p]) + source * pitches_[p]) % 16 + offset * C +
-                            buffer * (bytes / 2) + g * pitch + threadIdx.x % 4 * 4 * C;
-        const auto* words =
-            reinterpret_cast<const unsigned*>(lines_ + (at & ~3U) + (p * slab + 8 * pair) * pitch);
+        const unsigned at = starts_[p][pair] + offset * C + buffer * planes * slab * pitch_;
+        const auto* words = reinterpret_cast<const unsigned*>(lines_ + (at & ~3U));
 #pragma unroll
         for (int i = 0; i < 2 * Used * C; ++i) {
           const unsigned* word = words + i / C * 4 * C + i % C;
@@ -145,12 +166,13 @@ class Slabs {
   }
 
  private:
-  const std::uint8_t* lefts_[planes];
-  unsigned pitches_[planes];
-  int origin_;
-  int step_;
-  int bottom_;
-  int bytes_;
+  const std::uint8_t* next_[planes];
+  std::int64_t steps_[planes];
+  unsigned starts_[planes][2];
+  // A bit for each of the lane's chunks of a slab.
+  unsigned wanted_ = 0;
+  int rows_left_;
+  int pitch_;
   const std::uint8_t* lines_;
   CopyTarget target_;
 };
@@ -220,7 +242,7 @@ __device__ __forceinline__ void join_sums(int (&sums)[N][4], int* shared) {
 
 // The most that leave each thread the registers it needs.
 constexpr int warps_of(int channels, int steps) {
-  return channels == 1 || (channels == 3 && steps != 2) ? 16 : most_warps;
+  return channels == 1 || (channels == 3 && steps == 1) ? 16 : most_warps;
 }
 
 template <class Format, int Steps>
@@ -259,13 +281,13 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Steps), 1)
   }
   down = down.across_lanes(8, 16);
   // The first warp has the most other work, so it takes the last columns, which may be fewer.
-  const int skipped = (warps - 1 - warp) * Steps * depth;
+  const int skipped = (warps - 1 - warp) * room.share;
   const Reach both = own.across_lanes(16, 16);
-  const Reach across{both.low + skipped, min(both.high, both.low + skipped + bands * Steps * depth - 1)};
+  const Reach across{both.low + skipped, min(both.high, both.low + skipped + room.share - 1)};
   const bool is_short = bands == 1 && kept(across.high - across.low < (Steps - 1) * depth);
-  const Slabs<Format, Steps> slabs(batch, tile, across, down.high + 1,
-                                   memory + room.lines + warp * Slabs<Format, Steps>::bytes);
-  slabs.request(down.low, 0);
+  Slabs<Format, Steps> slabs(batch, tile, across, down, room.pitch,
+                             memory + room.lines + warp * 2 * Format::lines * slab * room.pitch);
+  slabs.template request<0>(0);
 
   Across weights[bands][Steps];
   int offsets[bands];
@@ -276,7 +298,8 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Steps), 1)
     offsets[i / 2] = bands == 1 ? 0 : left - across.low;
 #pragma unroll
     for (int k = 0; k < 2 * Steps; ++k) {
-      const Weights parts = split(entry.quad_at(view, left + 16 * k + lane % 4 * 4));
+      const int4 quad = entry.quad_at(view, left + 16 * k + lane % 4 * 4);
+      const Weights parts = split(bands == 2 || 16 * k < room.share ? quad : int4{});
       Across& to = weights[i / 2][k / 2];
       to.low[k % 2 * 2 + i % 2] = parts.low;
       to.middle[k % 2 * 2 + i % 2] = parts.middle;
@@ -303,21 +326,21 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Steps), 1)
   uint2* const ring = reinterpret_cast<uint2*>(memory + Room::ring) + lane;
   const bool weighs = channels == 4 && job.premultiplies;
 #pragma unroll 1
-  for (int at = 0, slot = 0, top = down.low; top <= down.high; ++at, top += slab) {
+  for (int at = 0, slot = 0; at * slab <= down.high - down.low; ++at) {
     finish_copies();
     __syncwarp();
-    slabs.request(top + slab, ~at & 1);
+    room.hint == 2 ? slabs.template request<2>(~at & 1) : room.hint == 1 ? slabs.template request<1>(~at & 1) : slabs.template request<0>(~at & 1);
 #pragma unroll
     for (int band = 0; band < bands; ++band) {
       int sums[2 * channels][4];
       const int half = warp == 0 ? 1 << 13 : 0;
       if constexpr (bands == 1) {
-        is_short ? slabs.template filter<Steps - 1>(top, at & 1, 0, weights[0], weighs, half, sums)
-                 : slabs.template filter<Steps>(top, at & 1, 0, weights[0], weighs, half, sums);
+        is_short ? slabs.template filter<Steps - 1>(at & 1, 0, weights[0], weighs, half, sums)
+                 : slabs.template filter<Steps>(at & 1, 0, weights[0], weighs, half, sums);
         if (warps > 1) join_sums(sums, others + (at & 1) * sum_words + lane);
         if (warp > 0) break;
       } else {
-        slabs.template filter<Steps>(top, at & 1, offsets[band], weights[band], weighs, half, sums);
+        slabs.template filter<Steps>(at & 1, offsets[band], weights[band], weighs, half, sums);
       }
 #pragma unroll
       for (int c = 0; c < channels; ++c) {
@@ -395,24 +418,31 @@ bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const int planes = survey.interleaved ? 1 : channels;
   // These reach the next band's first, even if the filter does not widen.
   const int inputs = inputs_of(band_columns, survey.ratio_x, std::max<int>(survey.taps_x, survey.ratio_x));
-  const int steps = std::clamp((inputs + depth - 1) / depth, knob("PX_STEPS", 1), most_steps);
-  const int warps = (inputs - 1) / (steps * depth) + 1;
+  const int warps = (inputs - 1) / (most_steps * depth) + 1;
   if (warps > most_warps) return false;
+  const int steps = (inputs - 1) / (warps * depth) + 1;
   const int columns = bands_of(steps) * band_columns;
+  // The second band's steps start where its inputs do. Trimmed zeros may put that a little later.
+  const int second = std::min(inputs_of(band_columns + 1, survey.ratio_x, survey.taps_x / 2), steps * depth);
+  Room room{.share = (bands_of(steps) == 2 ? second : 0) + steps * depth};
+  room.pitch = static_cast<int>(core::round_up(room.share * channels / planes, 32)) + 16;
+  room.hint = knob("PX_HINT", 0);
   // An entry that is trimmed of zeros may start or end a little after the ones that follow it.
-  Room room{.ring_slabs = (inputs_of(group, survey.ratio_y, survey.taps_y) + 2 * slab) / slab};
+  room.ring_slabs = (inputs_of(group, survey.ratio_y, survey.taps_y) + 2 * slab) / slab;
   room.sums = Room::ring + room.ring_slabs * slab * columns * channels;
   room.lines = room.sums + (warps > 1 ? 2 * 4 * slab * columns * channels : 0);
-  const int bytes = room.lines + warps * 2 * planes * slab * pitch_of(steps, channels / planes);
+  const int bytes = room.lines + warps * 2 * planes * slab * room.pitch;
   const auto kernel = with_dense_format(channels, survey.interleaved, [&](auto format) {
     using Format = decltype(format);
-    return steps == 1 ? bands_kernel<Format, 1> : steps == 2 ? bands_kernel<Format, 2> : bands_kernel<Format, 3>;
+    return steps == 1 ? bands_kernel<Format, 1> : steps == 2 ? bands_kernel<Format, 2> : bands_kernel<Format, most_steps>;
   });
   if (!grant(kernel, bytes)) return false;
   // Tall tiles share the cost of the weights, and of the rows that two of them both filter.
   const double tallest = std::max(knob("PX_TALL", 300), 6 * survey.taps_y) / std::max(survey.ratio_y, 1.0);
-  int rows = survey.rows_per_tile(batch.images, columns, tallest, group, knob("PX_WAVES", 16) / warps);
-  rows = knob("PX_FORCE", std::min(rows, most_rows));
+  const int resident = std::min(warps_of(channels, steps) / warps, (228 << 10) / (bytes + 1024));
+  const Tiling tiling{columns, std::min(tallest, most_rows / 1.3), group, resident,
+                      (survey.taps_y + 3 * slab) / std::max(survey.ratio_y, 1.0)};
+  const int rows = knob("PX_FORCE", tiling.height(survey, batch.images));
   kernel<<<tile(batch, survey, columns, rows), 32 * warps, bytes, stream>>>(pass, batch, room);
   return true;
 }

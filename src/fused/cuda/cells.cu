@@ -95,8 +95,8 @@ bool launch_cells(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   if (lines.end > shared_limit) return false;
   const auto kernel = with_dense_format(channels, survey.interleaved,
                                         [](auto format) { return cells_kernel<decltype(format)>; });
-  const double tallest = knob("PX_TILE", 24000) / (count * bytes * survey.ratio_y);
-  const int rows = survey.rows_per_tile(batch.images, 32, tallest, 1, 48);
+  const double tallest = knob("PX_TILE", 40000) / (count * bytes * survey.ratio_y);
+  const int rows = Tiling{32, tallest, 1, std::min(24, (228 << 10) / (lines.end + 1024)), 0.5}.height(survey, batch.images);
   kernel<<<tile(batch, survey, 32, rows), 32, lines.end, stream>>>(pass, batch, lines);
   return true;
 }

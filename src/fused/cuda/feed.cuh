@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "fused/cuda/quads.cuh"
 
 // Source rows on their way through a warp's shared memory. While it works on some, the next are
@@ -20,21 +22,56 @@ __device__ __forceinline__ CopyTarget copy_target(void* shared) {
 }
 #endif
 
+/// Copies 16 aligned bytes.
+template <int Hint = 0>
+__device__ __forceinline__ void copy_to(CopyTarget to, const std::uint8_t* from) {
+#if __CUDA_ARCH__ >= 800
+  if (Hint == 0) asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+  if (Hint == 1) asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+  if (Hint == 2) asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+#else
+  copy_aligned_chunk(reinterpret_cast<uint4*>(to), from);
+#endif
+}
+
 /// A lane's share of copying `bytes` from an aligned address: up to `Count` chunks, `stride` apart.
-template <int Count>
+template <int Count, int Hint = 0>
 __device__ __forceinline__ void copy_chunks(CopyTarget to, const std::uint8_t* from, int bytes,
                                             int stride) {
 #pragma unroll
   for (int at = 0, k = 0; k < Count; ++k, at += stride) {
-    if (bytes <= at) continue;
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to + at), "l"(from + at)
-                 : "memory");
-#else
-    copy_aligned_chunk(reinterpret_cast<uint4*>(to + at), from + at);
-#endif
+    if (bytes > at) copy_to<Hint>(to + at, from + at);
   }
 }
+
+/// How the tiles of a kernel whose warps walk down the source should be.
+struct Tiling {
+  int columns;
+  /// About so many rows, a multiple of `unit`.
+  double rows;
+  int unit;
+  /// The tiles that a multiprocessor works on at a time, and the rows that starting one costs.
+  int resident;
+  double overhead;
+
+  /// A height that shares an image evenly. A last wave of tiles that is nearly empty takes as long
+  /// as a full one, so a little more or less than `rows` may be better.
+  int height(const Survey& survey, std::int64_t images) const {
+    const std::int64_t strips = images * core::ceil_div(survey.width, columns);
+    const std::int64_t wave = std::int64_t{survey.multiprocessors} * resident;
+    const double wanted = std::min({rows, 1.0 * survey.height, 1.0 * survey.height * strips / wave});
+    int best = 0;
+    double least = HUGE_VAL;
+    for (const double share : {1.0, 0.9, 1.1, 0.8, 1.2, 0.7}) {
+      const auto down = static_cast<int>(std::ceil(survey.height / std::max(wanted * share, 1.0)));
+      const auto height = static_cast<int>(core::round_up(core::ceil_div(survey.height, down), unit));
+      const double waves = 1.0 * strips * core::ceil_div(survey.height, height) / wave;
+      const double cost = (waves + std::ceil(waves)) * (height + overhead);
+      if (cost < least) std::tie(best, least) = std::pair(height, cost);
+    }
+    return best;
+  }
+};
 
 /// The multiple of `Alignment` at or before `address`.
 template <std::uintptr_t Alignment>
@@ -63,6 +100,7 @@ struct Lines {
   int pitch;
   int offset;
   int end;
+  int hint = knob("PX_HINT", 0);
 };
 
 // A format says which lines make up a row, and reads `T` taps from them. `starts` are the lines'
@@ -185,7 +223,7 @@ class Feed {
       from = aligned<Lines::sector>(from) + first;
       CopyTarget to = target_ + line + first;
       int left = phase + bytes_ - first;
-      copy_chunks<unrolled>(to, from, left, stride);
+      lines_.hint ? copy_chunks<unrolled, 2>(to, from, left, stride) : copy_chunks<unrolled>(to, from, left, stride);
 #pragma unroll 1
       for (unsigned at = unrolled * stride; static_cast<int>(at) < left; at += 2 * stride) {
         copy_chunks<2>(to + at, from + at, left - at, stride);

@@ -210,12 +210,10 @@ __global__ void __launch_bounds__(32 * warps, Reader::blocks)
         decltype(reader.taps({})) taps[T];
 #pragma unroll
         for (int k = 0; k < T; ++k) taps[k] = reader.taps(loaded[i][k]);
-        pixels[rows_at_once - 1] = T == 1 ? taps[0].first() : pack_pixel<C>([&](int c) {
-          typename Filter::Rows rows{};
+        typename Filter::Rows rows[C] = {};
 #pragma unroll
-          for (int k = 0; k < T; ++k) rows.push(Filter::along_x(taps[k], c, across));
-          return Filter::along_y(rows, Filter::down(down[i].weights));
-        });
+        for (int k = 0; k < T * C; ++k) rows[k / T].push(Filter::along_x(taps[k % T], k / T, across));
+        pixels[rows_at_once - 1] = T == 1 ? taps[0].first() : pixel_of<S>(rows, Filter::down(down[i].weights));
       }
     }
     int rows[rows_at_once];

@@ -178,15 +178,15 @@ __device__ __forceinline__ unsigned premultiply(unsigned pixel) {
   return __byte_perm(weigh(pixel & 0xff00ff), weigh(__byte_perm(pixel, 0xff00, 0x4541)), 0x7351);
 }
 
-/// `pixel::unpremultiply` of them. The half keeps a quotient's error from reaching a whole number.
+/// `pixel::unpremultiply` of them. A byte's bits are a denormal float, whose product with a factor
+/// that errs slightly upwards, rounded down, is the quotient.
 __device__ __forceinline__ unsigned unpremultiply(unsigned pixel) {
-  const float inverse = __fdividef(1, float_of_byte(pixel, 3));
+  const unsigned alpha = pixel >> 24;
+  const float factor = __fdividef(255.001F, static_cast<float>(alpha == 0 ? 255 : alpha));
   const auto color = [&](int c) {
-    const float scaled = fmaf(float_of_byte(pixel, c), 255, 0.5F);
-    return __float_as_int(__fmaf_rd(scaled, inverse, 0x1p23F)) - 0x4b000000;
+    return __float_as_int(__fmul_rd(__uint_as_float(__byte_perm(pixel, 0, 0x4440 | c)), factor));
   };
-  return pixel >> 24 == 0 ? pixel
-                          : pack_clamped(color(0), color(1), pack_clamped(color(2), pixel >> 24));
+  return pack_clamped(color(0), color(1), pack_clamped(color(2), alpha));
 }
 
 /// The source rows of a view. Quads may reach past its ends, where they get the nearest row.

@@ -48,7 +48,15 @@ class RowWriter {
                   : C == 3                              ? Store::triples
                   : (low_bits(top_) | row_) % 4 == 0    ? Store::words
                                                         : Store::odd_words);
-    is_split_ = kept(pass.shortcut.form == pixel::Shortcut::Form::split);
+    bool is_single = true;
+#pragma unroll
+    for (int c = 0; c < C; ++c) {
+      const float a = pass.shortcut.a[c];
+      is_single = is_single && pass.shortcut.a_rest[c] == 0 && a > 0 && a < 0x1p100F;
+    }
+    formula_ = kept(pass.shortcut.form == pixel::Shortcut::Form::fma ? Formula::fma
+                    : is_single ? Formula::product
+                                                                                   : Formula::split);
 #pragma unroll
     for (int j = 0; j < columns_at_once; ++j) {
       const int x = x_ + 32 * j;
@@ -97,6 +105,8 @@ class RowWriter {
   }
 
  private:
+  // `product` is `split` where the first factor is a single float.
+  enum class Formula { fma, product, split };
   enum class Store { floats, halves, bfloats, planes, triples, words, odd_words };
 
   __device__ __forceinline__ bool shown(int j) const { return (places_ >> j & 1) != 0; }
@@ -122,10 +132,19 @@ class RowWriter {
     // Putting a byte in the last bits of 2^23 is faster than a conversion.
     change([&](int j, int c) {
       const unsigned from = C == 1 ? 0 : selector_ >> 4 * c & 7;
-      return __uint_as_float(permute(pixels[j], 0x4b0000ff, 0x7650 | from)) - 0x1p23F;
+      return __uint_as_float(permute(pixels[j], 0x4b0000ff, 0x7650 | from));
     });
-    is_split_ ? change([&](int j, int c) { return shortcut.split(c, values[j][c]); })
-              : change([&](int j, int c) { return shortcut.fma(c, values[j][c]); });
+    if (formula_ == Formula::product) {
+      change([&](int j, int c) {
+        const float product = fmaf(values[j][c], shortcut.a[c], shortcut.a[c] * -0x1p23F);
+        const float centred = product - shortcut.b[c];
+        return fmaf(centred, shortcut.c[c], centred * shortcut.c_rest[c]);
+      });
+    } else if (formula_ == Formula::split) {
+      change([&](int j, int c) { return shortcut.split(c, values[j][c] - 0x1p23F); });
+    } else {
+      change([&](int j, int c) { return shortcut.fma(c, values[j][c] - 0x1p23F); });
+    }
     if (store_ == Store::floats) {
       write_elements<unsigned>(at, channel_,
                                [&](int j, int c) { return __float_as_uint(values[j][c]); });
@@ -171,7 +190,7 @@ class RowWriter {
   int row_;
   unsigned selector_;
   Store store_;
-  bool is_split_;
+  Formula formula_;
   // Four bits for each question: is the pixel shown, is the next too, is it the first, the last.
   unsigned places_ = 0;
 };

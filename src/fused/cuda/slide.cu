@@ -89,6 +89,14 @@ __global__ void __launch_bounds__(32, resident(blocks_of(S, Format::channels, Fo
 
   Feed<Format, Lines::most_rows> feed(pass, batch, tile, columns, rows, lines, shared);
   const bool weighs = may_weigh && job.premultiplies;
+  // Where a column is much work, it pays to ask whether the tile has the last.
+  const bool is_narrow = T > 2 && C > 1 && kept(tile.x + row_pixels - 32 >= job.x.size);
+  const auto each_column = [&](auto work) {
+#pragma unroll
+    for (int j = 0; j < columns_at_once; ++j) {
+      if (j + 1 < columns_at_once || !is_narrow) work(j);
+    }
+  };
   typename Filter::Rows window[columns_at_once][C] = {};
 #pragma unroll 1
   for (int i = 0, y = walk.first_y; i < walk.count; ++i, y += walk.step) {
@@ -96,8 +104,7 @@ __global__ void __launch_bounds__(32, resident(blocks_of(S, Format::channels, Fo
 #pragma unroll 1
     while (feed.row <= down.last) {
       const int4 starts = feed.take();
-#pragma unroll
-      for (int j = 0; j < columns_at_once; ++j) {
+      each_column([&](int j) {
         const auto taps = [&] {
           const auto plain = Format::template read<T>(pass, memory, starts, offsets[j]);
           if constexpr (may_weigh) return premultiplied(plain, weighs);
@@ -105,14 +112,13 @@ __global__ void __launch_bounds__(32, resident(blocks_of(S, Format::channels, Fo
         }();
 #pragma unroll
         for (int c = 0; c < C; ++c) window[j][c].push(Filter::along_x(taps, c, across[j]));
-      }
+      });
     }
-    unsigned pixels[columns_at_once];
-#pragma unroll
-    for (int j = 0; j < columns_at_once; ++j) {
-      pixels[j] = pack_pixel<C>([&](int c) { return Filter::along_y(window[j][c], down.weights); });
+    unsigned pixels[columns_at_once] = {};
+    each_column([&](int j) {
+      pixels[j] = pixel_of<S>(window[j], down.weights);
       if (weighs) pixels[j] = unpremultiply(pixels[j]);
-    }
+    });
     writer.write(y, pixels);
   }
 }
@@ -138,7 +144,10 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
                                       : channels != 2 && (survey.interleaved || survey.column == 1);
   // Further apart, outputs would skip inputs that this kernel copies and filters.
   const double apart = is_linear ? knob("PX_APART", 200) / 100.0 : 4;
-  if (!has_filter || !has_format || !writes_rows(pass, survey, channels) ||
+  // Too few outputs to fill the GPU are sooner done by the kernel that starts faster.
+  const bool is_small = (is_linear || sampler == Sampler::polynomial) &&
+                        batch.images * survey.width * survey.height < knob("PX_SMALL", 4096) * survey.multiprocessors;
+  if (is_small || !has_filter || !has_format || !writes_rows(pass, survey, channels) ||
       max(survey.taps_x, survey.taps_y) > 4 || survey.ratio_y > apart || survey.ratio_x > 4 ||
       knob("PX_SLIDE", 1) == 0) {
     return false;
@@ -153,9 +162,9 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   // Taller tiles would share their start among more rows, but spread the GPU's accesses further.
   const double moved =
       count * bytes * survey.ratio_y + row_pixels * channels * size_of(pass.target_type);
-  int rows = survey.rows_per_tile(batch.images, row_pixels,
-                                  pixel::clamp(knob("PX_TILE", 30000) / moved, 6.0, 128.0), 1, knob("PX_WAVES", 40));
-  rows = knob("PX_FORCE", rows);
+  const Tiling tiling{row_pixels, pixel::clamp(knob("PX_TILE", 24000) / moved, 6.0, 56.0), 1,
+                      blocks_of(sampler, channels, count), 4};
+  const int rows = knob("PX_FORCE", tiling.height(survey, batch.images));
   const Lines lines(count, bytes, Lines::most_rows, rows * (is_linear ? 16 : 32));
   kernel<<<tile(batch, survey, row_pixels, rows), 32, lines.end, stream>>>(pass, batch, lines);
   return true;
