@@ -35,11 +35,10 @@ struct Room {
   static constexpr int groups = 4 * 32 * group;
   static constexpr int ring = groups + (most_rows / group + 2) * sizeof(Reach);
 
-  // The source columns of a warp, and the bytes from row to row: an odd multiple of 16, which
+  // The source columns of a warp, and the bytes from row to row: an odd number of sectors, which
   // spreads the lanes over the banks.
   int share;
   int pitch;
-  int hint;
   int ring_slabs;
   // Where these start, in bytes.
   int sums;
@@ -62,7 +61,7 @@ class Slabs {
   static constexpr int channels = Format::channels;
   static constexpr int bands = bands_of(Steps);
   // Eight lanes copy a row, each up to so many chunks.
-  static constexpr int chunks = (bands * Steps * depth * C + 15 + 127) / 128;
+  static constexpr int chunks = (bands * Steps * depth * C - 2) / cache_line + 2;
 
  public:
   // The source columns `across` may be none.
@@ -82,24 +81,26 @@ class Slabs {
       const std::int64_t step = plane.row * view.step;
       const std::uint8_t* top = plane.data + tile.image * batch.source_step + across.low * C +
                                 view.inner(down.low) * plane.row;
-      const auto phase = [&](int row) { return (low_bits(top) + row * static_cast<unsigned>(step)) % 16; };
+      const auto phase = [&](int row) {
+        return static_cast<int>((low_bits(top) + row * static_cast<unsigned>(step)) % cache_line);
+      };
       next_[p] = top + r * step + chunk;
       steps_[p] = 4 * step;
+      phases_[p] = phase(r) | phase(4 + r) << 8 | phase(8 + r) << 16 | phase(12 + r) << 24;
 #pragma unroll
       for (int i = 0; i < 4 * chunks; ++i) {
-        const int at = chunk + i % chunks * 128 - phase(i / chunks * 4 + r);
-        wanted_ |= (at < bytes) << ((i / chunks * planes + p) * chunks + i % chunks);
+        const int at = chunk + i % chunks * cache_line - phase(i / chunks * 4 + r);
+        wanted_ |= (at > -16 && at < bytes) << ((i / chunks * planes + p) * chunks + i % chunks);
       }
 #pragma unroll
       for (int pair = 0; pair < 2; ++pair) {
         starts_[p][pair] = (p * slab + 8 * pair + g) * pitch + threadIdx.x % 4 * 4 * C +
-                           phase(g / 2 * 4 + 2 * pair + g % 2);
+                           phase(g / 2 * 4 + 2 * pair + g % 2) % sector;
       }
     }
   }
 
   // Starts copying the next slab.
-  template <int Hint>
   __device__ __forceinline__ void request(int buffer) {
     const int quarters = pixel::clamp((rows_left_ + 3) >> 2, 0, 4);
     const unsigned wanted = wanted_ & ~__funnelshift_lc(0, ~0U, quarters * planes * chunks);
@@ -107,12 +108,14 @@ class Slabs {
 #pragma unroll
     for (int i = 0; i < 4 * planes; ++i) {
       const int p = i % planes;
-      const CopyTarget to = target_ + ((buffer * planes + p) * slab + i / planes * 2) * pitch_;
-      const std::uint8_t* from = aligned<16>(next_[p]);
+      const unsigned phase = __byte_perm(phases_[p], 0, 0x4440 | i / planes);
+      const CopyTarget to =
+          target_ + ((buffer * planes + p) * slab + i / planes * 2) * pitch_ - (phase & -sector);
+      const std::uint8_t* from = next_[p] - phase;
       next_[p] += steps_[p];
 #pragma unroll
       for (int k = 0; k < chunks; ++k) {
-        if ((wanted >> (i * chunks + k) & 1) != 0) copy_to<Hint>(to + 128 * k, from + 128 * k);
+        if ((wanted >> (i * chunks + k) & 1) != 0) copy_to(to + cache_line * k, from + cache_line * k);
       }
     }
   }
@@ -168,6 +171,8 @@ class Slabs {
  private:
   const std::uint8_t* next_[planes];
   std::int64_t steps_[planes];
+  // Where the lane's four rows start in a cache line, a byte each.
+  unsigned phases_[planes];
   unsigned starts_[planes][2];
   // A bit for each of the lane's chunks of a slab.
   unsigned wanted_ = 0;
@@ -287,7 +292,7 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Steps), 1)
   const bool is_short = bands == 1 && kept(across.high - across.low < (Steps - 1) * depth);
   Slabs<Format, Steps> slabs(batch, tile, across, down, room.pitch,
                              memory + room.lines + warp * 2 * Format::lines * slab * room.pitch);
-  slabs.template request<0>(0);
+  slabs.request(0);
 
   Across weights[bands][Steps];
   int offsets[bands];
@@ -329,7 +334,7 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Steps), 1)
   for (int at = 0, slot = 0; at * slab <= down.high - down.low; ++at) {
     finish_copies();
     __syncwarp();
-    room.hint == 2 ? slabs.template request<2>(~at & 1) : room.hint == 1 ? slabs.template request<1>(~at & 1) : slabs.template request<0>(~at & 1);
+    slabs.request(~at & 1);
 #pragma unroll
     for (int band = 0; band < bands; ++band) {
       int sums[2 * channels][4];
@@ -425,11 +430,10 @@ bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   // The second band's steps start where its inputs do. Trimmed zeros may put that a little later.
   const int second = std::min(inputs_of(band_columns + 1, survey.ratio_x, survey.taps_x / 2), steps * depth);
   Room room{.share = (bands_of(steps) == 2 ? second : 0) + steps * depth};
-  room.pitch = static_cast<int>(core::round_up(room.share * channels / planes, 32)) + 16;
-  room.hint = knob("PX_HINT", 0);
+  room.pitch = static_cast<int>(core::round_up(room.share * channels / planes, 2 * sector)) + sector;
   // An entry that is trimmed of zeros may start or end a little after the ones that follow it.
   room.ring_slabs = (inputs_of(group, survey.ratio_y, survey.taps_y) + 2 * slab) / slab;
-  room.sums = Room::ring + room.ring_slabs * slab * columns * channels;
+  room.sums = static_cast<int>(core::round_up(Room::ring + room.ring_slabs * slab * columns * channels, cache_line));
   room.lines = room.sums + (warps > 1 ? 2 * 4 * slab * columns * channels : 0);
   const int bytes = room.lines + warps * 2 * planes * slab * room.pitch;
   const auto kernel = with_dense_format(channels, survey.interleaved, [&](auto format) {

@@ -5,7 +5,7 @@
 #include "fused/cuda/quads.cuh"
 
 // Source rows on their way through a warp's shared memory. While it works on some, the next are
-// copied, in aligned chunks whatever the pitch; each line keeps its place within a sector.
+// copied, in aligned chunks whatever the pitch; each line keeps its place in a cache line.
 
 namespace pixloom::fused::gpu {
 
@@ -22,26 +22,19 @@ __device__ __forceinline__ CopyTarget copy_target(void* shared) {
 }
 #endif
 
-/// Copies 16 aligned bytes.
-template <int Hint = 0>
+/// Eight lanes that copy one aligned cache line make one request to the second-level cache, and more
+/// where their target is not aligned alike. That cache bounds these kernels as much as the memory.
+constexpr int cache_line = 128;
+constexpr int sector = 32;
+
+/// Copies 16 aligned bytes, and has the rest of their line fetched for the neighbouring tile.
 __device__ __forceinline__ void copy_to(CopyTarget to, const std::uint8_t* from) {
 #if __CUDA_ARCH__ >= 800
-  if (Hint == 0) asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
-  if (Hint == 1) asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
-  if (Hint == 2) asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from)
+               : "memory");
 #else
   copy_aligned_chunk(reinterpret_cast<uint4*>(to), from);
 #endif
-}
-
-/// A lane's share of copying `bytes` from an aligned address: up to `Count` chunks, `stride` apart.
-template <int Count, int Hint = 0>
-__device__ __forceinline__ void copy_chunks(CopyTarget to, const std::uint8_t* from, int bytes,
-                                            int stride) {
-#pragma unroll
-  for (int at = 0, k = 0; k < Count; ++k, at += stride) {
-    if (bytes > at) copy_to<Hint>(to + at, from + at);
-  }
 }
 
 /// How the tiles of a kernel whose warps walk down the source should be.
@@ -73,16 +66,8 @@ struct Tiling {
   }
 };
 
-/// The multiple of `Alignment` at or before `address`.
-template <std::uintptr_t Alignment>
-__device__ __forceinline__ const std::uint8_t* aligned(const std::uint8_t* address) {
-  return reinterpret_cast<const std::uint8_t*>(reinterpret_cast<std::uintptr_t>(address) &
-                                               ~(Alignment - 1));
-}
-
 /// How a warp's lines lie in shared memory: each slot's starts, and from `offset` the slots.
 struct Lines {
-  static constexpr int sector = 32;
   static constexpr int most_rows = 4;
   /// The bytes that the starts take at the beginning.
   static constexpr int head = 2 * most_rows * sizeof(int4);
@@ -91,8 +76,8 @@ struct Lines {
   /// are read in quads, with the word behind them.
   Lines(int count, int bytes, int rows, int between)
       : rows(rows),
-        pitch(static_cast<int>(core::round_up(bytes + sector + 20, 16))),
-        offset(static_cast<int>(core::round_up(head + between, 16))),
+        pitch(static_cast<int>(core::round_up(bytes + cache_line + 20, cache_line))),
+        offset(static_cast<int>(core::round_up(head + between, cache_line))),
         end(offset + 2 * rows * count * pitch) {}
 
   /// In a copy: 1, 2 or 4. There are slots for two copies.
@@ -100,7 +85,6 @@ struct Lines {
   int pitch;
   int offset;
   int end;
-  int hint = knob("PX_HINT", 0);
 };
 
 // A format says which lines make up a row, and reads `T` taps from them. `starts` are the lines'
@@ -217,16 +201,20 @@ class Feed {
       const std::uint8_t* from = stepped(
           lefts_[i], Format::is_yuv && i > 0 ? source >> chroma_shift_ : source, pitches_[i]);
       const int line = lines_.offset + ((first_slot + own) * Format::lines + i) * lines_.pitch;
-      const int phase = low_bits(from) % Lines::sector;
+      const unsigned phase = low_bits(from) % cache_line;
       starts[i] = line + phase;
-      constexpr int unrolled = Format::pixel == 1 ? 3 : 5;
-      from = aligned<Lines::sector>(from) + first;
-      CopyTarget to = target_ + line + first;
-      int left = phase + bytes_ - first;
-      lines_.hint ? copy_chunks<unrolled, 2>(to, from, left, stride) : copy_chunks<unrolled>(to, from, left, stride);
+      from = reinterpret_cast<const std::uint8_t*>(reinterpret_cast<std::uintptr_t>(from) &
+                                                   ~std::uintptr_t{cache_line - 1}) + first;
+      const CopyTarget to = target_ + line + first;
+      const int left = phase + bytes_ - first;
+      constexpr int unrolled = Format::pixel == 1 ? 3 : 6;
+#pragma unroll
+      for (int k = 0; k < unrolled; ++k) {
+        if (left > k * stride && (k > 0 || first + 16 > phase)) copy_to(to + k * stride, from + k * stride);
+      }
 #pragma unroll 1
-      for (unsigned at = unrolled * stride; static_cast<int>(at) < left; at += 2 * stride) {
-        copy_chunks<2>(to + at, from + at, left - at, stride);
+      for (unsigned at = unrolled * stride; static_cast<int>(at) < left; at += stride) {
+        copy_to(to + at, from + at);
       }
     }
     if (Format::is_yuv) starts[2] = starts[1] + !v_first_;

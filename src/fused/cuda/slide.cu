@@ -89,14 +89,6 @@ __global__ void __launch_bounds__(32, resident(blocks_of(S, Format::channels, Fo
 
   Feed<Format, Lines::most_rows> feed(pass, batch, tile, columns, rows, lines, shared);
   const bool weighs = may_weigh && job.premultiplies;
-  // Where a column is much work, it pays to ask whether the tile has the last.
-  const bool is_narrow = T > 2 && C > 1 && kept(tile.x + row_pixels - 32 >= job.x.size);
-  const auto each_column = [&](auto work) {
-#pragma unroll
-    for (int j = 0; j < columns_at_once; ++j) {
-      if (j + 1 < columns_at_once || !is_narrow) work(j);
-    }
-  };
   typename Filter::Rows window[columns_at_once][C] = {};
 #pragma unroll 1
   for (int i = 0, y = walk.first_y; i < walk.count; ++i, y += walk.step) {
@@ -104,7 +96,8 @@ __global__ void __launch_bounds__(32, resident(blocks_of(S, Format::channels, Fo
 #pragma unroll 1
     while (feed.row <= down.last) {
       const int4 starts = feed.take();
-      each_column([&](int j) {
+#pragma unroll
+      for (int j = 0; j < columns_at_once; ++j) {
         const auto taps = [&] {
           const auto plain = Format::template read<T>(pass, memory, starts, offsets[j]);
           if constexpr (may_weigh) return premultiplied(plain, weighs);
@@ -112,13 +105,14 @@ __global__ void __launch_bounds__(32, resident(blocks_of(S, Format::channels, Fo
         }();
 #pragma unroll
         for (int c = 0; c < C; ++c) window[j][c].push(Filter::along_x(taps, c, across[j]));
-      });
+      }
     }
-    unsigned pixels[columns_at_once] = {};
-    each_column([&](int j) {
+    unsigned pixels[columns_at_once];
+#pragma unroll
+    for (int j = 0; j < columns_at_once; ++j) {
       pixels[j] = pixel_of<S>(window[j], down.weights);
       if (weighs) pixels[j] = unpremultiply(pixels[j]);
-    });
+    }
     writer.write(y, pixels);
   }
 }
@@ -163,7 +157,7 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const double moved =
       count * bytes * survey.ratio_y + row_pixels * channels * size_of(pass.target_type);
   const Tiling tiling{row_pixels, pixel::clamp(knob("PX_TILE", 24000) / moved, 6.0, 56.0), 1,
-                      blocks_of(sampler, channels, count), 4};
+                      blocks_of(sampler, channels, count), 1.0 * knob("PX_OVER", 4)};
   const int rows = knob("PX_FORCE", tiling.height(survey, batch.images));
   const Lines lines(count, bytes, Lines::most_rows, rows * (is_linear ? 16 : 32));
   kernel<<<tile(batch, survey, row_pixels, rows), 32, lines.end, stream>>>(pass, batch, lines);
