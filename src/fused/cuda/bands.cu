@@ -108,10 +108,10 @@ class Slabs {
 #pragma unroll
     for (int i = 0; i < 4 * planes; ++i) {
       const int p = i % planes;
-      const unsigned phase = __byte_perm(phases_[p], 0, 0x4440 | i / planes);
+      const unsigned phase = __byte_perm(opaque(phases_[p]), 0, 0x4440 | i / planes);
       const CopyTarget to =
-          target_ + ((buffer * planes + p) * slab + i / planes * 2) * pitch_ - (phase & -sector);
-      const std::uint8_t* from = next_[p] - phase;
+          opaque(target_ + ((buffer * planes + p) * slab + i / planes * 2) * pitch_ - phase / sector * sector);
+      const std::uint8_t* from = opaque(next_[p] - phase);
       next_[p] += steps_[p];
 #pragma unroll
       for (int k = 0; k < chunks; ++k) {
@@ -246,12 +246,12 @@ __device__ __forceinline__ void join_sums(int (&sums)[N][4], int* shared) {
 }
 
 // The most that leave each thread the registers it needs.
-constexpr int warps_of(int channels, int steps) {
-  return channels == 1 || (channels == 3 && steps == 1) ? 16 : most_warps;
+constexpr int warps_of(int channels, int planes, int steps) {
+  return channels == 1 || (channels == 3 && steps == 1 && planes == 1) ? 16 : most_warps;
 }
 
 template <class Format, int Steps>
-__global__ void __launch_bounds__(32 * warps_of(Format::channels, Steps), 1)
+__global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines, Steps), 1)
     bands_kernel(const __grid_constant__ Pass pass, const __grid_constant__ Batch batch,
                  const Room room) {
   constexpr int channels = Format::channels;
@@ -443,7 +443,7 @@ bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   if (!grant(kernel, bytes)) return false;
   // Tall tiles share the cost of the weights, and of the rows that two of them both filter.
   const double tallest = std::max(knob("PX_TALL", 300), 6 * survey.taps_y) / std::max(survey.ratio_y, 1.0);
-  const int resident = std::min(warps_of(channels, steps) / warps, (228 << 10) / (bytes + 1024));
+  const int resident = std::min(warps_of(channels, planes, steps) / warps, (228 << 10) / (bytes + 1024));
   const Tiling tiling{columns, std::min(tallest, most_rows / 1.3), group, resident,
                       (survey.taps_y + 3 * slab) / std::max(survey.ratio_y, 1.0)};
   const int rows = knob("PX_FORCE", tiling.height(survey, batch.images));

@@ -22,6 +22,15 @@ __device__ __forceinline__ CopyTarget copy_target(void* shared) {
 }
 #endif
 
+/// Hides where `value` comes from. The compiler would else move what follows from it out of a loop,
+/// into registers that it does not have, or fail to make constant offsets part of an instruction.
+template <class T>
+__device__ __forceinline__ T opaque(T value) {
+  if constexpr (sizeof(T) == 4) asm volatile("" : "+r"(value));
+  if constexpr (sizeof(T) == 8) asm volatile("" : "+l"(value));
+  return value;
+}
+
 /// Eight lanes that copy one aligned cache line make one request to the second-level cache, and more
 /// where their target is not aligned alike. That cache bounds these kernels as much as the memory.
 constexpr int cache_line = 128;
@@ -154,7 +163,8 @@ class Feed {
         shared_(shared),
         target_(copy_target(shared)),
         lines_(lines),
-        view_(tile.job.y.view),
+        origin_(tile.job.y.view.inner(0)),
+        step_(tile.job.y.view.step),
         bottom_(rows.high),
         last_(tile.job.y.table.in - 1),
         bytes_((columns.high + 1 - columns.low) * Format::pixel),
@@ -194,7 +204,7 @@ class Feed {
     const int stride = 16 * 32 >> count() / 2;
     const unsigned first = 16 * threadIdx.x - own * stride;
     if (first_row + static_cast<int>(own) > bottom_) return;
-    const unsigned source = view_.inner(pixel::clamp<int>(first_row + own, 0, last_));
+    const unsigned source = origin_ + step_ * pixel::clamp<int>(first_row + own, 0, last_);
     int starts[4] = {};
 #pragma unroll
     for (int i = 0; i < Format::lines; ++i) {
@@ -203,9 +213,8 @@ class Feed {
       const int line = lines_.offset + ((first_slot + own) * Format::lines + i) * lines_.pitch;
       const unsigned phase = low_bits(from) % cache_line;
       starts[i] = line + phase;
-      from = reinterpret_cast<const std::uint8_t*>(reinterpret_cast<std::uintptr_t>(from) &
-                                                   ~std::uintptr_t{cache_line - 1}) + first;
-      const CopyTarget to = target_ + line + first;
+      from = opaque(from + static_cast<int>(first - phase));
+      const CopyTarget to = opaque(target_ + line + first);
       const int left = phase + bytes_ - first;
       constexpr int unrolled = Format::pixel == 1 ? 3 : 6;
 #pragma unroll
@@ -227,7 +236,8 @@ class Feed {
   const Lines& lines_;
   const std::uint8_t* lefts_[Format::lines];
   unsigned pitches_[Format::lines];
-  Window view_;
+  int origin_;
+  int step_;
   int bottom_;
   int last_;
   int bytes_;

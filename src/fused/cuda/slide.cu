@@ -31,9 +31,9 @@ __device__ __forceinline__ Taps<4> premultiplied(const Inputs& in, bool weighs) 
 
 // As many as leave each the registers that it needs.
 constexpr int blocks_of(Sampler sampler, int channels, int lines) {
-  if (channels == 1) return 28;
+  if (channels == 1) return sampler == Sampler::real ? 24 : 28;
   if (sampler == Sampler::polynomial || sampler == Sampler::real) return channels == 3 ? 16 : 12;
-  return channels == 3 && lines == 1 ? 24 : 20;
+  return channels == 4 && lines > 1 ? 16 : 20;
 }
 
 template <Sampler S, class Format>
