@@ -3,7 +3,7 @@
 // exactly three matrices of bytes.
 //
 // A warp owns one or two bands of 16 columns, keeps their weights in registers, and goes down the
-// source a slab of 16 rows at a time, while the next slab is copied to its shared memory. The
+// source a slab of 16 rows at a time, while the next slabs are copied to its shared memory. The
 // products along x leave each lane the very bytes that it brings to those along y, which make 8 rows
 // at a time.
 //
@@ -115,9 +115,10 @@ class Slabs {
       next_[p] += steps_[p];
 #pragma unroll
       for (int k = 0; k < chunks; ++k) {
-        if ((wanted >> (i * chunks + k) & 1) != 0) copy_to(to + cache_line * k, from + cache_line * k);
+        if ((wanted >> (i * chunks + k) & 1) != 0) copy_to<true>(to + cache_line * k, from + cache_line * k);
       }
     }
+    close_copies();
   }
 
   // The slab's products for the band that starts `offset` columns in: each channel's columns g and
@@ -293,6 +294,7 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines,
   Slabs<Format, Steps> slabs(batch, tile, across, down, room.pitch,
                              memory + room.lines + warp * 2 * Format::lines * slab * room.pitch);
   slabs.request(0);
+  slabs.request(1);
 
   Across weights[bands][Steps];
   int offsets[bands];
@@ -332,9 +334,8 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines,
   const bool weighs = channels == 4 && job.premultiplies;
 #pragma unroll 1
   for (int at = 0, slot = 0; at * slab <= down.high - down.low; ++at) {
-    finish_copies();
+    finish_earlier_copies();
     __syncwarp();
-    slabs.request(~at & 1);
 #pragma unroll
     for (int band = 0; band < bands; ++band) {
       int sums[2 * channels][4];
@@ -342,11 +343,15 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines,
       if constexpr (bands == 1) {
         is_short ? slabs.template filter<Steps - 1>(at & 1, 0, weights[0], weighs, half, sums)
                  : slabs.template filter<Steps>(at & 1, 0, weights[0], weighs, half, sums);
-        if (warps > 1) join_sums(sums, others + (at & 1) * sum_words + lane);
-        if (warp > 0) break;
       } else {
         slabs.template filter<Steps>(at & 1, offsets[band], weights[band], weighs, half, sums);
       }
+      if (band + 1 == bands) {
+        __syncwarp();
+        slabs.request(at & 1);
+      }
+      if (warps > 1) join_sums(sums, others + (at & 1) * sum_words + lane);
+      if (warp > 0) break;
 #pragma unroll
       for (int c = 0; c < channels; ++c) {
         const auto quad = [&](int i) {

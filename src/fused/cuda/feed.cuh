@@ -36,13 +36,32 @@ __device__ __forceinline__ T opaque(T value) {
 constexpr int cache_line = 128;
 constexpr int sector = 32;
 
-/// Copies 16 aligned bytes, and has the rest of their line fetched for the neighbouring tile.
+/// Copies 16 aligned bytes. `WholeLine` has the rest of their line fetched, for the next tile.
+template <bool WholeLine = false>
 __device__ __forceinline__ void copy_to(CopyTarget to, const std::uint8_t* from) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from)
-               : "memory");
+  if constexpr (WholeLine) {
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+  }
 #else
   copy_aligned_chunk(reinterpret_cast<uint4*>(to), from);
+#endif
+}
+
+/// Waits for all groups of the thread's copies but the last.
+__device__ __forceinline__ void finish_earlier_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group 1;" ::: "memory");
+#endif
+}
+
+/// Makes a group of the thread's copies since the last one.
+__device__ __forceinline__ void close_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
 #endif
 }
 

@@ -253,7 +253,7 @@ bool launch_gather(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
                                                          : nullptr;
   if (kernel == nullptr) return false;
   const dim3 grid =
-      tile(batch, survey, 32, survey.rows_per_warp(batch.images, 16, 6 * warps, 2), warps);
+      tile(batch, survey, 32, knob("PX_GROWS", survey.rows_per_warp(batch.images, 16, 6 * warps, 2)), warps);
   kernel<<<grid, 32 * warps, 0, stream>>>(pass, batch);
   return true;
 }

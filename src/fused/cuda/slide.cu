@@ -137,7 +137,7 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const bool has_format = pass.is_yuv ? survey.semi_planar && is_linear
                                       : channels != 2 && (survey.interleaved || survey.column == 1);
   // Further apart, outputs would skip inputs that this kernel copies and filters.
-  const double apart = is_linear ? knob("PX_APART", 200) / 100.0 : 4;
+  const double apart = is_linear ? knob("PX_APART", channels == 1 ? 400 : 200) / 100.0 : 4;
   // Too few outputs to fill the GPU are sooner done by the kernel that starts faster.
   const bool is_small = (is_linear || sampler == Sampler::polynomial) &&
                         batch.images * survey.width * survey.height < knob("PX_SMALL", 4096) * survey.multiprocessors;
@@ -156,7 +156,7 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   // Taller tiles would share their start among more rows, but spread the GPU's accesses further.
   const double moved =
       count * bytes * survey.ratio_y + row_pixels * channels * size_of(pass.target_type);
-  const Tiling tiling{row_pixels, pixel::clamp(knob("PX_TILE", 24000) / moved, 6.0, 56.0), 1,
+  const Tiling tiling{row_pixels, pixel::clamp(knob("PX_TILE", 20000) / moved, 6.0, 56.0), 1,
                       blocks_of(sampler, channels, count), 1.0 * knob("PX_OVER", 4)};
   const int rows = knob("PX_FORCE", tiling.height(survey, batch.images));
   const Lines lines(count, bytes, Lines::most_rows, rows * (is_linear ? 16 : 32));
