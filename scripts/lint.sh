@@ -61,8 +61,12 @@ CustomChecks:
 YAML
 }
 
+# Highway includes the kernels for each further target from a system header, which exempts them from
+# all checks. So they are parsed for one target, as part of their own file.
 tidy_unit() {
-  clang-tidy -p build/dev --quiet --experimental-custom-checks \
+  local target=(-DHWY_COMPILE_ONLY_STATIC)
+  [[ $HOSTTYPE != x86_64 ]] || target+=(-march=haswell -maes)
+  clang-tidy -p build/dev --quiet --experimental-custom-checks "${target[@]/#/--extra-arg=}" \
     --config="$(neighbours_check "${@: -1}")" "$@"
 }
 export -f neighbours_check tidy_unit

@@ -123,16 +123,16 @@ enum class Signed { neither, first, second };
 template <Signed S = Signed::neither>
 __device__ __forceinline__ void multiply_bytes(int (&sums)[4], const unsigned (&a)[4], uint2 b) {
 #if __CUDA_ARCH__ >= 800
-#define PIXLOOM_MULTIPLY(types)                                     \
-  asm("mma.sync.aligned.m16n8k32.row.col.s32." types             \
+#define PIXLOOM_MULTIPLY(types)                                    \
+  asm("mma.sync.aligned.m16n8k32.row.col.s32." types               \
       ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3]) \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.x), "r"(b.y))
 #else
-#define PIXLOOM_MULTIPLY(types)                                                               \
-  _Pragma("unroll") for (int part = 0; part < 4; ++part) asm(                                \
+#define PIXLOOM_MULTIPLY(types)                                                            \
+  _Pragma("unroll") for (int part = 0; part < 4; ++part) asm(                              \
       "mma.sync.aligned.m8n8k16.row.col.s32." types ".s32 {%0,%1}, {%2}, {%3}, {%0,%1};" : \
-      "+r"(sums[part % 2 * 2]), "+r"(sums[part % 2 * 2 + 1]) : "r"(a[part]),                 \
+      "+r"(sums[part % 2 * 2]), "+r"(sums[part % 2 * 2 + 1]) : "r"(a[part]),               \
       "r"(part < 2 ? b.x : b.y))
 #endif
   if constexpr (S == Signed::first) {

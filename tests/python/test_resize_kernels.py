@@ -47,7 +47,8 @@ def random_steps(random, like, filter, channels, width, height):
         steps = steps.flip(random.choice(["horizontal", "vertical"]))
     steps = steps.resize(width=width, height=height, filter=filter, like=like)
     if random.random() < 0.2:
-        steps = steps.crop(x=width // 3, y=height // 4, width=-(-width // 2), height=-(-height // 2))
+        half = {"width": -(-width // 2), "height": -(-height // 2)}
+        steps = steps.crop(x=width // 3, y=height // 4, **half)
     if random.random() < 0.2:
         steps = steps.flip(random.choice(["horizontal", "vertical"]))
     if random.random() < 0.2:

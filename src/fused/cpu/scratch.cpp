@@ -30,8 +30,7 @@ template <std::size_t Size>
 void gather_as(const std::uint8_t* from, std::span<const std::int64_t> offsets, Row to) {
   const std::size_t count = offsets.size();
 #pragma GCC unroll 4
-  for (std::size_t i = 0; i < count; ++i)
-    std::memcpy(to + i * Size, from + offsets[i], Size);
+  for (std::size_t i = 0; i < count; ++i) std::memcpy(to + i * Size, from + offsets[i], Size);
 }
 
 }  // namespace

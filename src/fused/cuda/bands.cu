@@ -1,32 +1,26 @@
-// Pillow's and torchvision's resize of bytes on the tensor cores, for more taps than slide.cu takes.
-// Along each axis it is the product of the image and a banded matrix, whose 22-bit weights are
-// exactly three matrices of bytes.
+// Pillow's and torchvision's resize of bytes on the tensor cores, for more taps than slide.cu
+// takes. Along each axis it is the product of the image and a banded matrix, whose 22-bit weights
+// are exactly three matrices of bytes.
 //
 // A warp owns one or two bands of 16 columns, keeps their weights in registers, and goes down the
-// source a slab of 16 rows at a time, while the next slabs are copied to its shared memory. The
-// products along x leave each lane the very bytes that it brings to those along y, which make 8 rows
-// at a time.
+// source a slab of 16 rows at a time, while the next slab is copied to its shared memory. The
+// products along x leave each lane the very bytes that it brings to those along y, which make 8
+// rows at a time.
 //
 // A warp takes at most 128 source columns for a band. Wider filters get more warps, which add their
 // sums to the first one's, so the few outputs of an extreme ratio still fill the GPU.
 
 #include "cuda/runtime.hpp"
-#include "fused/cuda/feed.cuh"
+#include "fused/cuda/slabs.cuh"
 
 namespace pixloom::fused::gpu {
 namespace {
 
-constexpr int band_columns = 16;
-constexpr int slab = 16;
-// The output rows of one product, and the inputs that any product sums over.
+// The output rows of one product.
 constexpr int group = 8;
-constexpr int depth = 32;
 constexpr int most_steps = 4;
 constexpr int most_warps = 12;
 constexpr int most_rows = 256;
-
-// A warp that takes fewer steps along x has the registers for a second band.
-constexpr int bands_of(int steps) { return steps <= 2 ? 2 : 1; }
 
 // Shared memory holds the first warp's finished pixels, the slabs that each group needs, the ring
 // of slabs between the axes, the other warps' sums if there are any, and each warp's source rows.
@@ -43,144 +37,6 @@ struct Room {
   // Where these start, in bytes.
   int sums;
   int lines;
-};
-
-// The three bytes of a lane's weights, for one step along x.
-struct Across {
-  unsigned low[4];
-  unsigned middle[4];
-  unsigned high[4];
-};
-
-// A warp's part of the source, which has a `Dense` format. Sixteen rows on, each row lies in its
-// aligned chunks as before, so all but the slab's address is worked out once.
-template <class Format, int Steps>
-class Slabs {
-  static constexpr int C = Format::pixel;
-  static constexpr int planes = Format::lines;
-  static constexpr int channels = Format::channels;
-  static constexpr int bands = bands_of(Steps);
-  // Eight lanes copy a row, each up to so many chunks.
-  static constexpr int chunks = (bands * Steps * depth * C - 2) / cache_line + 2;
-
- public:
-  // The source columns `across` may be none.
-  __device__ __forceinline__ Slabs(const Batch& batch, const Tile& tile, Reach across, Reach down, int pitch, std::uint8_t* lines)
-      : pitch_(pitch), lines_(lines) {
-    const Window view = tile.job.y.view;
-    const int chunk = 16 * (threadIdx.x % 8);
-    const int r = threadIdx.x % 32 / 8;
-    const int g = threadIdx.x % 32 / 4;
-    // Rows 4t to 4t + 3 go to lines 2t, 2t + 1, 8 + 2t and 8 + 2t + 1, where lane t finds them.
-    target_ = copy_target(lines) + (r / 2 * 8 + r % 2) * pitch + chunk;
-    rows_left_ = down.high + 1 - down.low - r;
-    const int bytes = across.high < across.low ? -16 : (across.high + 1 - across.low) * C;
-#pragma unroll
-    for (int p = 0; p < planes; ++p) {
-      const Plane& plane = tile.job.source.planes[p];
-      const std::int64_t step = plane.row * view.step;
-      const std::uint8_t* top = plane.data + tile.image * batch.source_step + across.low * C +
-                                view.inner(down.low) * plane.row;
-      const auto phase = [&](int row) {
-        return static_cast<int>((low_bits(top) + row * static_cast<unsigned>(step)) % cache_line);
-      };
-      next_[p] = top + r * step + chunk;
-      steps_[p] = 4 * step;
-      phases_[p] = phase(r) | phase(4 + r) << 8 | phase(8 + r) << 16 | phase(12 + r) << 24;
-#pragma unroll
-      for (int i = 0; i < 4 * chunks; ++i) {
-        const int at = chunk + i % chunks * cache_line - phase(i / chunks * 4 + r);
-        wanted_ |= (at > -16 && at < bytes) << ((i / chunks * planes + p) * chunks + i % chunks);
-      }
-#pragma unroll
-      for (int pair = 0; pair < 2; ++pair) {
-        starts_[p][pair] = (p * slab + 8 * pair + g) * pitch + threadIdx.x % 4 * 4 * C +
-                           phase(g / 2 * 4 + 2 * pair + g % 2) % sector;
-      }
-    }
-  }
-
-  // Starts copying the next slab.
-  __device__ __forceinline__ void request(int buffer) {
-    const int quarters = pixel::clamp((rows_left_ + 3) >> 2, 0, 4);
-    const unsigned wanted = wanted_ & ~__funnelshift_lc(0, ~0U, quarters * planes * chunks);
-    rows_left_ -= slab;
-#pragma unroll
-    for (int i = 0; i < 4 * planes; ++i) {
-      const int p = i % planes;
-      const unsigned phase = __byte_perm(opaque(phases_[p]), 0, 0x4440 | i / planes);
-      const CopyTarget to =
-          opaque(target_ + ((buffer * planes + p) * slab + i / planes * 2) * pitch_ - phase / sector * sector);
-      const std::uint8_t* from = opaque(next_[p] - phase);
-      next_[p] += steps_[p];
-#pragma unroll
-      for (int k = 0; k < chunks; ++k) {
-        if ((wanted >> (i * chunks + k) & 1) != 0) copy_to<true>(to + cache_line * k, from + cache_line * k);
-      }
-    }
-    close_copies();
-  }
-
-  // The slab's products for the band that starts `offset` columns in: each channel's columns g and
-  // g + 8, for rows 4t and 4t + 1, and then the next two. `half` is what rounding adds, over 2^8.
-  template <int Used>
-  __device__ __forceinline__ void filter(int buffer, int offset,
-                                         const Across (&weights)[Steps], bool weighs, int half,
-                                         int (&sums)[2 * channels][4]) const {
-#pragma unroll
-    for (int pair = 0; pair < 2; ++pair) {
-      unsigned inputs[2 * Used][channels];
-#pragma unroll
-      for (int p = 0; p < planes; ++p) {
-        const unsigned at = starts_[p][pair] + offset * C + buffer * planes * slab * pitch_;
-        const auto* words = reinterpret_cast<const unsigned*>(lines_ + (at & ~3U));
-#pragma unroll
-        for (int i = 0; i < 2 * Used * C; ++i) {
-          const unsigned* word = words + i / C * 4 * C + i % C;
-          inputs[i / C][p + i % C] = bytes_from(word[0], word[1], at);
-        }
-      }
-      if (channels == 4 && weighs) {
-#pragma unroll
-        for (auto& quads : inputs) {
-          if (planes > 1) separate(quads);
-#pragma unroll
-          for (unsigned& pixel : quads) pixel = premultiply(pixel);
-          if (planes > 1) separate(quads);
-        }
-      }
-#pragma unroll
-      for (auto& quads : inputs) {
-        if (C > 1) separate(quads);
-      }
-#pragma unroll
-      for (int i = 0; i < 3 * channels; ++i) {
-        const int part = i / channels;
-        int(&sum)[4] = sums[i % channels * 2 + pair];
-#pragma unroll
-        for (int& value : sum) value = part == 0 ? 0 : value * 256U + (part == 1 ? half : 0);
-#pragma unroll
-        for (int step = 0; step < Used; ++step) {
-          const uint2 quads{inputs[2 * step][i % channels], inputs[2 * step + 1][i % channels]};
-          part == 0 ? multiply_bytes<Signed::first>(sum, weights[step].high, quads)
-                    : multiply_bytes(sum, part == 1 ? weights[step].middle : weights[step].low, quads);
-        }
-      }
-    }
-  }
-
- private:
-  const std::uint8_t* next_[planes];
-  std::int64_t steps_[planes];
-  // Where the lane's four rows start in a cache line, a byte each.
-  unsigned phases_[planes];
-  unsigned starts_[planes][2];
-  // A bit for each of the lane's chunks of a slab.
-  unsigned wanted_ = 0;
-  int rows_left_;
-  int pitch_;
-  const std::uint8_t* lines_;
-  CopyTarget target_;
 };
 
 // Eight output rows. A lane has the entry of row g, and the weights of the next product.
@@ -212,7 +68,8 @@ struct Group {
         for (int& sum : upper) sum *= 256U;
         multiply_bytes(upper, inputs, {a.middle, b.middle});
 #pragma unroll
-        for (int i = 0; i < 4; ++i) totals[m][i] = (is_first ? 1 << 21 : totals[m][i]) + 256U * upper[i];
+        for (int i = 0; i < 4; ++i)
+          totals[m][i] = (is_first ? 1 << 21 : totals[m][i]) + 256U * upper[i];
         multiply_bytes(totals[m], inputs, {a.low, b.low});
       }
     };
@@ -273,7 +130,9 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines,
 
   const int* const y_entries = job.y.entry(walk.first_output);
   const int y_stride = job.y.stride;
-  const auto row_entry = [&](int i) { return Entry(y_entries + min(i, walk.count - 1) * y_stride); };
+  const auto row_entry = [&](int i) {
+    return Entry(y_entries + min(i, walk.count - 1) * y_stride);
+  };
   const Window view = job.x.view;
   const Reach own = Entry(job.x.entry(writer.column)).reach(view).across_lanes(1, 8);
   auto* const groups = reinterpret_cast<Reach*>(memory + Room::groups);
@@ -294,7 +153,6 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines,
   Slabs<Format, Steps> slabs(batch, tile, across, down, room.pitch,
                              memory + room.lines + warp * 2 * Format::lines * slab * room.pitch);
   slabs.request(0);
-  slabs.request(1);
 
   Across weights[bands][Steps];
   int offsets[bands];
@@ -334,8 +192,9 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines,
   const bool weighs = channels == 4 && job.premultiplies;
 #pragma unroll 1
   for (int at = 0, slot = 0; at * slab <= down.high - down.low; ++at) {
-    finish_earlier_copies();
+    finish_copies();
     __syncwarp();
+    slabs.request(~at & 1);
 #pragma unroll
     for (int band = 0; band < bands; ++band) {
       int sums[2 * channels][4];
@@ -343,15 +202,11 @@ __global__ void __launch_bounds__(32 * warps_of(Format::channels, Format::lines,
       if constexpr (bands == 1) {
         is_short ? slabs.template filter<Steps - 1>(at & 1, 0, weights[0], weighs, half, sums)
                  : slabs.template filter<Steps>(at & 1, 0, weights[0], weighs, half, sums);
+        if (warps > 1) join_sums(sums, others + (at & 1) * sum_words + lane);
+        if (warp > 0) break;
       } else {
         slabs.template filter<Steps>(at & 1, offsets[band], weights[band], weighs, half, sums);
       }
-      if (band + 1 == bands) {
-        __syncwarp();
-        slabs.request(at & 1);
-      }
-      if (warps > 1) join_sums(sums, others + (at & 1) * sum_words + lane);
-      if (warp > 0) break;
 #pragma unroll
       for (int c = 0; c < channels; ++c) {
         const auto quad = [&](int i) {
@@ -422,36 +277,42 @@ bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const int channels = pass.source_channels;
   if (batch.sampler != Sampler::antialias || channels == 2 ||
       !(survey.interleaved || survey.column == 1) ||
-      std::max({survey.ratio_x, survey.ratio_y, survey.taps_y / 8.0}) > 128 || knob("PX_BANDS", 1) == 0) {
+      std::max({survey.ratio_x, survey.ratio_y, survey.taps_y / 8.0}) > 128) {
     return false;
   }
   const int planes = survey.interleaved ? 1 : channels;
   // These reach the next band's first, even if the filter does not widen.
-  const int inputs = inputs_of(band_columns, survey.ratio_x, std::max<int>(survey.taps_x, survey.ratio_x));
+  const int inputs =
+      inputs_of(band_columns, survey.ratio_x, std::max<int>(survey.taps_x, survey.ratio_x));
   const int warps = (inputs - 1) / (most_steps * depth) + 1;
   if (warps > most_warps) return false;
   const int steps = (inputs - 1) / (warps * depth) + 1;
   const int columns = bands_of(steps) * band_columns;
   // The second band's steps start where its inputs do. Trimmed zeros may put that a little later.
-  const int second = std::min(inputs_of(band_columns + 1, survey.ratio_x, survey.taps_x / 2), steps * depth);
+  const int second =
+      std::min(inputs_of(band_columns + 1, survey.ratio_x, survey.taps_x / 2), steps * depth);
   Room room{.share = (bands_of(steps) == 2 ? second : 0) + steps * depth};
-  room.pitch = static_cast<int>(core::round_up(room.share * channels / planes, 2 * sector)) + sector;
+  room.pitch =
+      static_cast<int>(core::round_up(room.share * channels / planes, 2 * sector)) + sector;
   // An entry that is trimmed of zeros may start or end a little after the ones that follow it.
   room.ring_slabs = (inputs_of(group, survey.ratio_y, survey.taps_y) + 2 * slab) / slab;
-  room.sums = static_cast<int>(core::round_up(Room::ring + room.ring_slabs * slab * columns * channels, cache_line));
+  room.sums = static_cast<int>(
+      core::round_up(Room::ring + room.ring_slabs * slab * columns * channels, cache_line));
   room.lines = room.sums + (warps > 1 ? 2 * 4 * slab * columns * channels : 0);
   const int bytes = room.lines + warps * 2 * planes * slab * room.pitch;
   const auto kernel = with_dense_format(channels, survey.interleaved, [&](auto format) {
     using Format = decltype(format);
-    return steps == 1 ? bands_kernel<Format, 1> : steps == 2 ? bands_kernel<Format, 2> : bands_kernel<Format, most_steps>;
+    return steps == 1   ? bands_kernel<Format, 1>
+           : steps == 2 ? bands_kernel<Format, 2>
+                        : bands_kernel<Format, most_steps>;
   });
   if (!grant(kernel, bytes)) return false;
   // Tall tiles share the cost of the weights, and of the rows that two of them both filter.
-  const double tallest = std::max(knob("PX_TALL", 300), 6 * survey.taps_y) / std::max(survey.ratio_y, 1.0);
-  const int resident = std::min(warps_of(channels, planes, steps) / warps, (228 << 10) / (bytes + 1024));
+  const double tallest = std::max(400, 6 * survey.taps_y) / std::max(survey.ratio_y, 1.0);
+  const int resident = std::min(warps_of(channels, planes, steps) / warps, blocks_within(bytes));
   const Tiling tiling{columns, std::min(tallest, most_rows / 1.3), group, resident,
                       (survey.taps_y + 3 * slab) / std::max(survey.ratio_y, 1.0)};
-  const int rows = knob("PX_FORCE", tiling.height(survey, batch.images));
+  const int rows = tiling.height(survey, batch.images);
   kernel<<<tile(batch, survey, columns, rows), 32 * warps, bytes, stream>>>(pass, batch, room);
   return true;
 }

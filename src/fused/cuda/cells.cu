@@ -35,8 +35,8 @@ __global__ void __launch_bounds__(32, resident(24))
   const Entry across(job.x.entry(writer.column));
   const Reach own = across.reach(job.x.view);
   const Reach columns = own.across_lanes(1, 16);
-  Feed<Format> feed(pass, batch, tile, columns, {__ldg(entries), last.first + last.count - 1}, lines,
-                    shared);
+  Feed<Format> feed(pass, batch, tile, columns, {__ldg(entries), last.first + last.count - 1},
+                    lines, shared);
 
   const bool is_block = batch.sampler == Sampler::block;
   const auto as_float = [&](int weight) { return is_block ? weight * __float_as_int(1) : weight; };
@@ -90,13 +90,19 @@ bool launch_cells(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const int count = survey.interleaved ? 1 : channels;
   const int quads = (survey.taps_x + 3) / 4;
   const int bytes = inputs_of(32, survey.ratio_x, 4 * quads) * channels / count;
-  const int most = knob("PX_COPY", 4000);
-  const Lines lines(count, bytes, 4 * count * bytes <= most ? 4 : 2 * count * bytes <= most ? 2 : 1, 512 * quads);
+  // Copy as many rows at a time as leave room for enough warps.
+  constexpr int most = 4000;
+  const Lines lines(count, bytes,
+                    4 * count * bytes <= most   ? 4
+                    : 2 * count * bytes <= most ? 2
+                                                : 1,
+                    512 * quads);
   if (lines.end > shared_limit) return false;
   const auto kernel = with_dense_format(channels, survey.interleaved,
                                         [](auto format) { return cells_kernel<decltype(format)>; });
-  const double tallest = knob("PX_TILE", 40000) / (count * bytes * survey.ratio_y);
-  const int rows = Tiling{32, tallest, 1, std::min(24, (228 << 10) / (lines.end + 1024)), 0.5}.height(survey, batch.images);
+  const double tallest = 40000 / (count * bytes * survey.ratio_y);
+  const Tiling tiling{32, tallest, 1, std::min(24, blocks_within(lines.end)), 0.5};
+  const int rows = tiling.height(survey, batch.images);
   kernel<<<tile(batch, survey, 32, rows), 32, lines.end, stream>>>(pass, batch, lines);
   return true;
 }

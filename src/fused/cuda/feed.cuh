@@ -1,98 +1,12 @@
 #pragma once
 
-#include <tuple>
-
+#include "fused/cuda/copies.cuh"
 #include "fused/cuda/quads.cuh"
 
 // Source rows on their way through a warp's shared memory. While it works on some, the next are
 // copied, in aligned chunks whatever the pitch; each line keeps its place in a cache line.
 
 namespace pixloom::fused::gpu {
-
-// Shared memory as the target of copies. From a pointer, each copy would work its address out anew.
-#if __CUDA_ARCH__ >= 800
-using CopyTarget = unsigned;
-__device__ __forceinline__ CopyTarget copy_target(void* shared) {
-  return kept(static_cast<unsigned>(__cvta_generic_to_shared(shared)));
-}
-#else
-using CopyTarget = std::uint8_t*;
-__device__ __forceinline__ CopyTarget copy_target(void* shared) {
-  return static_cast<std::uint8_t*>(shared);
-}
-#endif
-
-/// Hides where `value` comes from. The compiler would else move what follows from it out of a loop,
-/// into registers that it does not have, or fail to make constant offsets part of an instruction.
-template <class T>
-__device__ __forceinline__ T opaque(T value) {
-  if constexpr (sizeof(T) == 4) asm volatile("" : "+r"(value));
-  if constexpr (sizeof(T) == 8) asm volatile("" : "+l"(value));
-  return value;
-}
-
-/// Eight lanes that copy one aligned cache line make one request to the second-level cache, and more
-/// where their target is not aligned alike. That cache bounds these kernels as much as the memory.
-constexpr int cache_line = 128;
-constexpr int sector = 32;
-
-/// Copies 16 aligned bytes. `WholeLine` has the rest of their line fetched, for the next tile.
-template <bool WholeLine = false>
-__device__ __forceinline__ void copy_to(CopyTarget to, const std::uint8_t* from) {
-#if __CUDA_ARCH__ >= 800
-  if constexpr (WholeLine) {
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from)
-                 : "memory");
-  } else {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
-  }
-#else
-  copy_aligned_chunk(reinterpret_cast<uint4*>(to), from);
-#endif
-}
-
-/// Waits for all groups of the thread's copies but the last.
-__device__ __forceinline__ void finish_earlier_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group 1;" ::: "memory");
-#endif
-}
-
-/// Makes a group of the thread's copies since the last one.
-__device__ __forceinline__ void close_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// How the tiles of a kernel whose warps walk down the source should be.
-struct Tiling {
-  int columns;
-  /// About so many rows, a multiple of `unit`.
-  double rows;
-  int unit;
-  /// The tiles that a multiprocessor works on at a time, and the rows that starting one costs.
-  int resident;
-  double overhead;
-
-  /// A height that shares an image evenly. A last wave of tiles that is nearly empty takes as long
-  /// as a full one, so a little more or less than `rows` may be better.
-  int height(const Survey& survey, std::int64_t images) const {
-    const std::int64_t strips = images * core::ceil_div(survey.width, columns);
-    const std::int64_t wave = std::int64_t{survey.multiprocessors} * resident;
-    const double wanted = std::min({rows, 1.0 * survey.height, 1.0 * survey.height * strips / wave});
-    int best = 0;
-    double least = HUGE_VAL;
-    for (const double share : {1.0, 0.9, 1.1, 0.8, 1.2, 0.7}) {
-      const auto down = static_cast<int>(std::ceil(survey.height / std::max(wanted * share, 1.0)));
-      const auto height = static_cast<int>(core::round_up(core::ceil_div(survey.height, down), unit));
-      const double waves = 1.0 * strips * core::ceil_div(survey.height, height) / wave;
-      const double cost = (waves + std::ceil(waves)) * (height + overhead);
-      if (cost < least) std::tie(best, least) = std::pair(height, cost);
-    }
-    return best;
-  }
-};
 
 /// How a warp's lines lie in shared memory: each slot's starts, and from `offset` the slots.
 struct Lines {
@@ -135,7 +49,8 @@ struct Dense {
       const unsigned at = each[p] + x;
       const auto* words = reinterpret_cast<const unsigned*>(memory + (at & ~3U));
 #pragma unroll
-      for (int i = 0; 4 * i < T * C; ++i) taps.words[p + i] = bytes_from(words[i], words[i + 1], at);
+      for (int i = 0; 4 * i < T * C; ++i)
+        taps.words[p + i] = bytes_from(words[i], words[i + 1], at);
     }
     return taps;
   }
@@ -238,7 +153,8 @@ class Feed {
       constexpr int unrolled = Format::pixel == 1 ? 3 : 6;
 #pragma unroll
       for (int k = 0; k < unrolled; ++k) {
-        if (left > k * stride && (k > 0 || first + 16 > phase)) copy_to(to + k * stride, from + k * stride);
+        if (left > k * stride && (k > 0 || first + 16 > phase))
+          copy_to(to + k * stride, from + k * stride);
       }
 #pragma unroll 1
       for (unsigned at = unrolled * stride; static_cast<int>(at) < left; at += stride) {

@@ -19,7 +19,7 @@ struct LastRows {
   }
 };
 
-/// `across` and `down` turn a table's weights into the form that `along_x` and `along_y` take. 
+/// `across` and `down` turn a table's weights into the form that `along_x` and `along_y` take.
 template <Sampler S>
 struct FewTaps;
 
@@ -34,7 +34,8 @@ struct FewTaps<Sampler::linear> {
   __device__ static float2 down(int4 w) { return {w.x * 0x1p-16F, w.y * 0x1p-16F}; }
   template <class Inputs>
   __device__ static int along_x(const Inputs& in, int c, unsigned weights) {
-    return __float_as_int(__fmul_rd(__int_as_float(in.template add<false>(0, c, weights, 0)), 0x1p-4F));
+    return __float_as_int(
+        __fmul_rd(__int_as_float(in.template add<false>(0, c, weights, 0)), 0x1p-4F));
   }
   __device__ static int along_y(const Rows& rows, float2 w) {
     const float top = __fmaf_rd(__int_as_float(rows.values[0]), w.x, __int_as_float(2));
@@ -120,13 +121,16 @@ struct FewTaps<Sampler::real> {
 
 /// The pixel that each channel's `rows` give.
 template <Sampler S, int C, class Weights>
-__device__ __forceinline__ unsigned pixel_of(const typename FewTaps<S>::Rows (&rows)[C], Weights w) {
+__device__ __forceinline__ unsigned pixel_of(const typename FewTaps<S>::Rows (&rows)[C],
+                                             Weights w) {
   const auto value = [&](int c) { return FewTaps<S>::along_y(rows[c], w); };
   if constexpr (S != Sampler::linear) return pack_pixel<C>(value);
   // These need no clamp, but have two more bits to lose.
   if constexpr (S == Sampler::linear && C == 1) return value(0) >> 2;
   if constexpr (S == Sampler::linear && C > 1) {
-    const auto two = [&](int c) { return value(c) * 64U + (c + 1 < C ? value(c + 1) * (64U << 16) : 0); };
+    const auto two = [&](int c) {
+      return value(c) * 64U + (c + 1 < C ? value(c + 1) * (64U << 16) : 0);
+    };
     return __byte_perm(two(0), two(2), 0x7531);
   }
 }

@@ -212,8 +212,10 @@ __global__ void __launch_bounds__(32 * warps, Reader::blocks)
         for (int k = 0; k < T; ++k) taps[k] = reader.taps(loaded[i][k]);
         typename Filter::Rows rows[C] = {};
 #pragma unroll
-        for (int k = 0; k < T * C; ++k) rows[k / T].push(Filter::along_x(taps[k % T], k / T, across));
-        pixels[rows_at_once - 1] = T == 1 ? taps[0].first() : pixel_of<S>(rows, Filter::down(down[i].weights));
+        for (int k = 0; k < T * C; ++k)
+          rows[k / T].push(Filter::along_x(taps[k % T], k / T, across));
+        pixels[rows_at_once - 1] =
+            T == 1 ? taps[0].first() : pixel_of<S>(rows, Filter::down(down[i].weights));
       }
     }
     int rows[rows_at_once];
@@ -225,7 +227,8 @@ __global__ void __launch_bounds__(32 * warps, Reader::blocks)
 
 // Null if no reader suits the source.
 template <int T>
-auto kernel_for(const Pass& pass, const Survey& survey) -> decltype(&gather_kernel<T, Words<T, 1>>) {
+auto kernel_for(const Pass& pass, const Survey& survey)
+    -> decltype(&gather_kernel<T, Words<T, 1>>) {
   const int channels = pass.source_channels;
   if (survey.interleaved && channels != 2) {
     return channels == 1   ? gather_kernel<T, Words<T, 1>>
@@ -252,8 +255,11 @@ bool launch_gather(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
                       : is_cubic                         ? kernel_for<4>(pass, survey)
                                                          : nullptr;
   if (kernel == nullptr) return false;
+  // Short tiles keep the GPU's accesses close together, but cost more where a row is little work or
+  // a tile has to fetch its job.
+  const int most = pass.source_channels == 1 ? 32 : batch.jobs != nullptr || pass.is_yuv ? 16 : 8;
   const dim3 grid =
-      tile(batch, survey, 32, knob("PX_GROWS", survey.rows_per_warp(batch.images, 16, 6 * warps, 2)), warps);
+      tile(batch, survey, 32, survey.rows_per_warp(batch.images, most, 6 * warps, 2), warps);
   kernel<<<grid, 32 * warps, 0, stream>>>(pass, batch);
   return true;
 }

@@ -2,6 +2,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/strided.hpp"
 #include "fused/pass.hpp"
 
@@ -77,24 +80,49 @@ struct Survey {
     for (int rows = 8; rows <= most; rows += 4) best = cost(rows) < cost(best) ? rows : best;
     return best;
   }
+};
 
-  /// The height of tiles that share an image evenly, in whole `unit`s: about `wanted`, or less if
-  /// that gives a multiprocessor fewer than `least` tiles.
-  int rows_per_tile(std::int64_t images, int columns, double wanted, int unit, int least) const {
-    const std::int64_t strips = images * core::ceil_div(width, columns);
-    const std::int64_t down =
-        std::max(static_cast<std::int64_t>(height / std::max(wanted, 1.0) + 0.5),
-                 core::ceil_div(std::int64_t{least} * multiprocessors, strips));
-    return static_cast<int>(core::round_up(core::ceil_div(height, down), unit));
+/// The tiles that suit a kernel whose warps walk down the source.
+struct Tiling {
+  int columns;
+  /// About so many rows, a multiple of `unit`.
+  double rows;
+  int unit;
+  /// The tiles that a multiprocessor works on at a time, and the rows that starting one costs.
+  int resident;
+  double overhead;
+
+  /// A height that shares an image evenly. A last wave of tiles that is nearly empty takes as long
+  /// as a full one, so a little more or less than `rows` may be better.
+  int height(const Survey& survey, std::int64_t images) const {
+    const std::int64_t strips = images * core::ceil_div(survey.width, columns);
+    const std::int64_t wave = std::int64_t{survey.multiprocessors} * resident;
+    const double wanted =
+        std::min({rows, 1.0 * survey.height, 1.0 * survey.height * strips / wave});
+    int best = 0;
+    double least = HUGE_VAL;
+    for (const double share : {1.0, 0.9, 1.1, 0.8, 1.2, 0.7}) {
+      const auto down = static_cast<int>(std::ceil(survey.height / std::max(wanted * share, 1.0)));
+      const auto height =
+          static_cast<int>(core::round_up(core::ceil_div(survey.height, down), unit));
+      const double waves = 1.0 * strips * core::ceil_div(survey.height, height) / wave;
+      const double cost = (waves + std::ceil(waves)) * (height + overhead);
+      best = cost < least ? height : best;
+      least = std::min(cost, least);
+    }
+    return best;
   }
 };
+
+/// The blocks with so much shared memory that a multiprocessor holds, if it is a large one.
+inline int blocks_within(int shared_bytes) { return (228 << 10) / (shared_bytes + 1024); }
 
 /// Runs any pass.
 void launch_general(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 
 // The tuned kernels need a pass without `before`, row strides from 0 to 2^31 and aligned elements.
-// Those that return false have found a source or a number of taps that they
-// cannot take, and done nothing.
+// Those that return false have found a source or a number of taps that they cannot take, and done
+// nothing.
 
 /// `Sampler::none`, with any border but a constant one.
 bool launch_pixels(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);

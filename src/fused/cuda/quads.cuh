@@ -1,18 +1,13 @@
 #pragma once
 
 #include <cmath>
-#include <cstdlib>
 
 #include "fused/cuda/writer.cuh"
 
-// Taps in groups of four, called quads, for the kernels that walk down the source.
+// What the resize kernels on bytes share: a table's entries, and taps in groups of four, called
+// quads.
 
 namespace pixloom::fused::gpu {
-
-inline int knob(const char* name, int usual) {  // SCRATCH
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : usual;
-}
 
 /// No `outputs` in a row have more inputs than this.
 inline int inputs_of(int outputs, double ratio, int taps) {

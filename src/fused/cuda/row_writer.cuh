@@ -55,8 +55,8 @@ class RowWriter {
       is_single = is_single && pass.shortcut.a_rest[c] == 0 && a > 0 && a < 0x1p100F;
     }
     formula_ = kept(pass.shortcut.form == pixel::Shortcut::Form::fma ? Formula::fma
-                    : is_single ? Formula::product
-                                                                                   : Formula::split);
+                    : is_single                                      ? Formula::product
+                                                                     : Formula::split);
 #pragma unroll
     for (int j = 0; j < columns_at_once; ++j) {
       const int x = x_ + 32 * j;
@@ -88,7 +88,8 @@ class RowWriter {
     if (store_ <= Store::bfloats) return write_floats(at, pixels);
     unsigned ordered[columns_at_once];
 #pragma unroll
-    for (int j = 0; j < columns_at_once; ++j) ordered[j] = C == 1 ? pixels[j] : permute(pixels[j], 0xff, selector_);
+    for (int j = 0; j < columns_at_once; ++j)
+      ordered[j] = C == 1 ? pixels[j] : permute(pixels[j], 0xff, selector_);
     const auto byte = [&](int j, int c) { return ordered[j] >> 8 * c; };
     if (C == 1 || store_ == Store::planes) {
       write_elements<std::uint8_t, 1>(at, channel_, byte);
@@ -117,7 +118,8 @@ class RowWriter {
 #pragma unroll
     for (int c = 0; c < C; ++c, at += channel) {
 #pragma unroll
-      for (int j = 0; j < columns_at_once; ++j) put_if<T>(shown(j), at, 32 * j * Column, bits(j, c));
+      for (int j = 0; j < columns_at_once; ++j)
+        put_if<T>(shown(j), at, 32 * j * Column, bits(j, c));
     }
   }
 

@@ -73,7 +73,8 @@ __global__ void __launch_bounds__(32, resident(blocks_of(S, Format::channels, Fo
 #pragma unroll
   for (int& offset : offsets) offset = (offset - columns.low) * Format::pixel;
 
-  // An entry that is trimmed of zeros may end before the one above it, but the window only advances.
+  // An entry that is trimmed of zeros may end before the one above it, but the window only
+  // advances.
   Reach rows{INT32_MAX, 0};
 #pragma unroll 1
   for (int i = lane; i - lane < walk.count; i += 32) {
@@ -137,28 +138,27 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const bool has_format = pass.is_yuv ? survey.semi_planar && is_linear
                                       : channels != 2 && (survey.interleaved || survey.column == 1);
   // Further apart, outputs would skip inputs that this kernel copies and filters.
-  const double apart = is_linear ? knob("PX_APART", channels == 1 ? 400 : 200) / 100.0 : 4;
+  const double apart = is_linear ? (channels == 1 ? 3 : 2) : 4;
   // Too few outputs to fill the GPU are sooner done by the kernel that starts faster.
   const bool is_small = (is_linear || sampler == Sampler::polynomial) &&
-                        batch.images * survey.width * survey.height < knob("PX_SMALL", 4096) * survey.multiprocessors;
+                        batch.images * survey.width * survey.height < 4096 * survey.multiprocessors;
   if (is_small || !has_filter || !has_format || !writes_rows(pass, survey, channels) ||
-      max(survey.taps_x, survey.taps_y) > 4 || survey.ratio_y > apart || survey.ratio_x > 4 ||
-      knob("PX_SLIDE", 1) == 0) {
+      max(survey.taps_x, survey.taps_y) > 4 || survey.ratio_y > apart || survey.ratio_x > 4) {
     return false;
   }
   const int count = pass.is_yuv ? 2 : survey.interleaved ? 1 : channels;
   const int bytes = (inputs_of(row_pixels, survey.ratio_x, 4) + 2) * (count == 1 ? channels : 1);
-  const auto kernel =
-      pass.is_yuv ? slide_kernel<Sampler::linear, SemiPlanar>
-                  : with_dense_format(channels, survey.interleaved, [&](auto format) {
-                      return kernel_for<decltype(format)>(sampler);
-                    });
+  const auto kernel = pass.is_yuv
+                          ? slide_kernel<Sampler::linear, SemiPlanar>
+                          : with_dense_format(channels, survey.interleaved, [&](auto format) {
+                              return kernel_for<decltype(format)>(sampler);
+                            });
   // Taller tiles would share their start among more rows, but spread the GPU's accesses further.
   const double moved =
       count * bytes * survey.ratio_y + row_pixels * channels * size_of(pass.target_type);
-  const Tiling tiling{row_pixels, pixel::clamp(knob("PX_TILE", 20000) / moved, 6.0, 56.0), 1,
-                      blocks_of(sampler, channels, count), 1.0 * knob("PX_OVER", 4)};
-  const int rows = knob("PX_FORCE", tiling.height(survey, batch.images));
+  const Tiling tiling{row_pixels, pixel::clamp(18000 / moved, 6.0, 56.0), 1,
+                      blocks_of(sampler, channels, count), 4};
+  const int rows = tiling.height(survey, batch.images);
   const Lines lines(count, bytes, Lines::most_rows, rows * (is_linear ? 16 : 32));
   kernel<<<tile(batch, survey, row_pixels, rows), 32, lines.end, stream>>>(pass, batch, lines);
   return true;

@@ -106,9 +106,7 @@ __global__ void __launch_bounds__(32, resident(20))
       for (int c = 0; c < most_channels; ++c)
         sums[c] += ring[((row & (ring_rows - 1)) * most_channels + c) * 32] * weight;
     }
-    const auto done = [&](int c) {
-      return c < most_channels ? Terms<S>::finish(sums[c]) : 0;
-    };
+    const auto done = [&](int c) { return c < most_channels ? Terms<S>::finish(sums[c]) : 0; };
     return pack_clamped(done(0), done(1), pack_clamped(done(2), done(3)));
   });
 }
@@ -134,9 +132,9 @@ bool launch_taps(const Pass& pass, Batch& batch, const Survey& survey, cudaStrea
   const auto ring_rows = static_cast<int>(std::bit_ceil(survey.taps_y + 4U));
   const int bytes = 128 * (ring_rows * (survey.column == 3 ? 3 : max_channels) + 4 * quads);
   if (bytes > shared_limit) return false;
-  const auto kernel =
-      batch.sampler == Sampler::polynomial  ? kernel_for<Sampler::polynomial>(survey.column)
-                                            : kernel_for<Sampler::real>(survey.column);
+  const auto kernel = batch.sampler == Sampler::polynomial
+                          ? kernel_for<Sampler::polynomial>(survey.column)
+                          : kernel_for<Sampler::real>(survey.column);
   const dim3 grid = tile(batch, survey, 32, survey.rows_per_warp(batch.images, 32, 20, 5));
   kernel<<<grid, 32, bytes, stream>>>(pass, batch, ring_rows);
   return true;

@@ -125,7 +125,8 @@ class ColumnWriter {
 
   __device__ __forceinline__ static void put_float(DType dtype, std::uint8_t* at, float value) {
     if (dtype == DType::float32) return put<unsigned>(at, __float_as_uint(value));
-    put<std::uint16_t>(at, dtype == DType::float16 ? pixel::to_half(value) : pixel::to_bfloat(value));
+    put<std::uint16_t>(at,
+                       dtype == DType::float16 ? pixel::to_half(value) : pixel::to_bfloat(value));
   }
 
   // The byte that target channel `c` is computed from, or 255 for `opaque`. Putting it in the last
@@ -223,8 +224,7 @@ class ColumnWriter {
       const unsigned join = phase == 0 ? 0x4210 : phase == 1 ? 0x5421 : 0x6542;
 #pragma unroll
       for (int i = 0; i < rows_at_once; ++i) {
-        const unsigned word =
-            permute(values[i], __shfl_down_sync(whole_warp, values[i], 1), join);
+        const unsigned word = permute(values[i], __shfl_down_sync(whole_warp, values[i], 1), join);
         if (phase < 3) put<unsigned>(at[i] + phase, word);
       }
     } else if (store_ == Store::words) {
