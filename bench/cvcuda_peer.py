@@ -218,7 +218,8 @@ def _fastest(
             run()
             error = (out[[0, -1]].float() - expected).abs() / level
             if not error.mean() < levels:
-                raise AssertionError(f"off by {float(error.mean()):.1f} levels on average")
+                wrong = f"off by {float(error.mean()):.1f} levels on average"
+                raise AssertionError(f"{wrong}, in {timer(run):.1f}")
             found.append(row(NAME, timer(run), float((error > 0.25).float().mean())))
             print(f"  {name}: {found[-1].microseconds:.1f}, {found[-1].differing:.2%} differ")
         except Exception as refusal:  # another route may do the job
