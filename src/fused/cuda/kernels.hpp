@@ -136,7 +136,7 @@ bool launch_values(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
 bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// `Sampler::none`, `Sampler::linear`, and `Sampler::polynomial` with up to four taps.
 bool launch_gather(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
-/// `Sampler::antialias`, shrinking up to about 60 times.
+/// `Sampler::antialias`, shrinking up to about 80 times.
 bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
 /// OpenCV's area filter, shrinking.
 bool launch_cells(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream);
