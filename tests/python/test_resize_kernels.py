@@ -6,6 +6,7 @@ give the same bytes, and nothing around `out` may change.
 
 import math
 import os
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -106,6 +107,28 @@ def test_every_kernel_gives_the_bytes_of_the_cpu(gpu, like, filter, ratios):
     for seed in range(math.ceil(3 * SCALE)):
         for channels, layout in FORMATS:
             check_case(gpu, like, filter, ratios, channels, layout, seed)
+
+
+@pytest.mark.sanitizer
+@pytest.mark.parametrize(("like", "filter"), FILTERS)
+def test_boxes_and_regions_of_any_size(gpu, like, filter):
+    """The kernel is chosen for the whole image's ratio, and each box has a smaller one."""
+    for seed in range(math.ceil(6 * SCALE)):
+        random = Random(f"{like} {filter} {seed}")
+        width, height, ratio = random.randint(1, 200), random.randint(1, 40), 1.7 ** (seed % 6)
+        columns, rows = math.ceil(width * ratio), math.ceil(height * ratio)
+        channels, layout = random.choice(FORMATS[:-1])
+        image, _ = framed(random, gpu, rows, columns, channels, layout)
+        corners = np.sort(noise(5, 2, 2, dtype="float32", seed=seed), axis=1) * (columns, rows)
+        boxes = corners.reshape(-1, 4)
+        how = {"width": width, "height": height, "filter": filter, "like": like}
+        calls = [partial(px.crop_resize, boxes=boxes, box_format="xyxy", **how)]
+        if filter != "area":
+            calls.append(partial(px.resize, region=boxes[0].tolist(), box_format="xyxy", **how))
+        if like.startswith("torchvision"):
+            calls.append(partial(px.resize, antialias=False, **how))
+        for call in calls:
+            same(call(image).numpy(), call(image.to("cpu")).numpy(), note=f"seed {seed}, {call}:")
 
 
 @pytest.mark.parametrize("width", [512, 85], ids=["few taps", "many taps"])
