@@ -48,8 +48,8 @@ def random_steps(random, like, filter, channels, width, height):
         steps = steps.flip(random.choice(["horizontal", "vertical"]))
     steps = steps.resize(width=width, height=height, filter=filter, like=like)
     if random.random() < 0.2:
-        half = {"width": -(-width // 2), "height": -(-height // 2)}
-        steps = steps.crop(x=width // 3, y=height // 4, **half)
+        kept = {"width": width - min(width // 2, 150), "height": height - min(height // 2, 35)}
+        steps = steps.crop(x=min(width // 3, 100), y=min(height // 4, 17), **kept)
     if random.random() < 0.2:
         steps = steps.flip(random.choice(["horizontal", "vertical"]))
     if random.random() < 0.2:
@@ -65,7 +65,7 @@ def random_steps(random, like, filter, channels, width, height):
     return steps.to_layout(layout), layout
 
 
-def check_case(device, like, filter, ratios, channels, layout, seed):
+def check_case(device, like, filter, ratios, channels, layout, seed, large=False):
     random = Random(f"{like} {filter} {ratios} {channels} {layout} {seed}")
 
     def ratio():
@@ -74,6 +74,8 @@ def check_case(device, like, filter, ratios, channels, layout, seed):
     x, y = (ratio(), ratio()) if random.random() < 0.7 else (round(ratio()) or 1 / 3,) * 2
     width = random.randint(1, round(min(300, 2200 / x)))
     height = random.randint(1, round(min(70, 150 / y + 2)))
+    if large:
+        width, height = random.randint(1100, 1300), random.randint(720, 800)
     steps, out_layout = random_steps(random, like, filter, channels, width, height)
     images, outs = [], []
     for share in (1, 0.8)[: random.randint(1, 2)]:
@@ -107,6 +109,16 @@ def test_every_kernel_gives_the_bytes_of_the_cpu(gpu, like, filter, ratios):
     for seed in range(math.ceil(3 * SCALE)):
         for channels, layout in FORMATS:
             check_case(gpu, like, filter, ratios, channels, layout, seed)
+
+
+@pytest.mark.sanitizer
+@pytest.mark.parametrize("ratios", RATIOS[:2], ids=str)
+@pytest.mark.parametrize("filter", ["nearest", "linear", "cubic"])
+def test_outputs_that_fill_the_gpu(gpu, filter, ratios):
+    """These filters slide down the source only from 4096 pixels for each multiprocessor on."""
+    for seed in range(math.ceil(3 * SCALE)):
+        for channels, layout in FORMATS:
+            check_case(gpu, "opencv", filter, ratios, channels, layout, seed, large=True)
 
 
 @pytest.mark.sanitizer
