@@ -9,6 +9,8 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include <cmath>
+
 HWY_BEFORE_NAMESPACE();
 namespace pixloom::cpu::HWY_NAMESPACE {
 #if HWY_TARGET != HWY_SCALAR
@@ -51,6 +53,20 @@ template <class V, class T>
 HWY_INLINE void store_narrow(V v, T* to) {
   const hn::Rebind<T, hn::DFromV<V>> d;
   hn::StoreU(hn::DemoteTo(d, v), d, to);
+}
+
+/// a * b + c with one rounding, also where no instruction does it.
+HWY_INLINE VF fused_add(VF a, VF b, VF c) {
+#if HWY_NATIVE_FMA
+  return hn::MulAdd(a, b, c);
+#else
+  alignas(64) float parts[3][lanes];
+  hn::Store(a, DF{}, parts[0]);
+  hn::Store(b, DF{}, parts[1]);
+  hn::Store(c, DF{}, parts[2]);
+  for (size_t i = 0; i < lanes; ++i) parts[0][i] = fmaf(parts[0][i], parts[1][i], parts[2][i]);
+  return hn::Load(DF{}, parts[0]);
+#endif
 }
 
 /// In each 32-bit lane, the sum of the products of its two 16-bit halves.

@@ -8,15 +8,7 @@
 namespace pixloom::test {
 namespace {
 
-class CompatDetection : public CompatTest {
- protected:
-  template <class T>
-  static std::vector<T> values_of(const nvcv::Tensor& tensor) {
-    const Tensor here = wrap(tensor).to(Device::cpu()).packed();
-    const auto* first = static_cast<const T*>(here.data());
-    return {first, first + here.size()};
-  }
-};
+class CompatDetection : public CompatTest {};
 PIXLOOM_ON_EACH_DEVICE(CompatDetection);
 
 TEST_P(CompatDetection, SuppressedBoxesStillSuppress) {

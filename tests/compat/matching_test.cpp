@@ -26,13 +26,6 @@ class CompatMatching : public CompatTest {
 };
 PIXLOOM_ON_EACH_DEVICE(CompatMatching);
 
-template <class T>
-std::vector<T> contents(const nvcv::Tensor& tensor) {
-  const Tensor host = wrap(tensor).to(Device::cpu()).packed();
-  const auto* first = static_cast<const T*>(host.data());
-  return {first, first + host.size()};
-}
-
 TEST_P(CompatMatching, PairwiseMatcherFindsWhatOpenCvFinds) {
   const cvcuda::PairwiseMatcher op(NVCV_BRUTE_FORCE);
   const Mats first{picture(20, 30, CV_8UC1, 1), picture(20, 30, CV_8UC1, 2)};
@@ -73,9 +66,9 @@ TEST_P(CompatMatching, PairwiseMatcherFindsWhatOpenCvFinds) {
       const nvcv::Tensor count = allocate({{2}, "N"}, nvcv::TYPE_S32);
       op(stream, set(first), set(second), each(nvcv::TYPE_S32, used1), each(nvcv::TYPE_S32, used2),
          matches, count, distances, cross, k, norm);
-      EXPECT_EQ(contents<int>(matches), pairs);
-      EXPECT_EQ(contents<float>(distances), lengths);
-      EXPECT_EQ(contents<int>(count), counts);
+      EXPECT_EQ(values_of<int>(matches), pairs);
+      EXPECT_EQ(values_of<float>(distances), lengths);
+      EXPECT_EQ(values_of<int>(count), counts);
     }
   }
 }
@@ -86,7 +79,7 @@ TEST_P(CompatMatching, PairwiseMatcherTakesEmptyTensorsAndRefusesMisuse) {
   const nvcv::Tensor matches = allocate({{1, 2, 2}, "NMD"}, nvcv::TYPE_S32);
   const nvcv::Tensor none;
   op(stream, set, set, none, none, matches, none, none, false, 1, NVCV_NORM_L2);
-  EXPECT_EQ(contents<int>(matches), (std::vector{0, 0, 1, 1}));
+  EXPECT_EQ(values_of<int>(matches), (std::vector{0, 0, 1, 1}));
 
   EXPECT_REFUSED("needs numMatches",
                  op(stream, set, set, none, none, matches, none, none, true, 1, NVCV_NORM_L2));
@@ -109,7 +102,7 @@ cv::Mat landed(const cv::Mat& points, int /*index*/ = 0) {
 }
 
 void expect_truth(const nvcv::Tensor& models) {
-  const std::vector<float> all = contents<float>(models);
+  const std::vector<float> all = values_of<float>(models);
   for (std::size_t i = 0; i < all.size(); ++i) {
     EXPECT_NEAR(all[i] / truth.val[i % 9], 1, 1e-3) << i;
   }

@@ -12,14 +12,6 @@ namespace {
 class CompatStatistics : public CompatTest {};
 PIXLOOM_ON_EACH_DEVICE(CompatStatistics);
 
-// In row-major order.
-template <class T>
-std::vector<T> values_of(const nvcv::Tensor& tensor) {
-  const Tensor host = wrap(tensor).to(Device::cpu()).packed();
-  const T* first = static_cast<const T*>(host.data());
-  return {first, first + host.size()};
-}
-
 TEST_P(CompatStatistics, HistogramOverwritesARowForEachImage) {
   const cvcuda::Histogram op;
   const Mats same = pictures(3, 37, 21, CV_8UC1);

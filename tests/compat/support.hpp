@@ -34,6 +34,14 @@ nvcv::ImageFormat plain_format(int type);
 Mats download(const nvcv::Tensor& tensor);
 Mats download(const nvcv::ImageBatchVarShape& batch);
 
+/// A tensor's values in row-major order.
+template <class T>
+std::vector<T> values_of(const nvcv::Tensor& tensor) {
+  const Tensor host = wrap(tensor).to(Device::cpu()).packed();
+  const T* first = static_cast<const T*>(host.data());
+  return {first, first + host.size()};
+}
+
 /// Whether the sizes and types agree, and no value differs by more than `tolerance`.
 testing::AssertionResult close(const Mats& actual, const Mats& expected, double tolerance = 0);
 

@@ -30,20 +30,6 @@ constexpr DU16 dw;
 constexpr DU8 db;
 using VU16 = hn::Vec<DU16>;
 
-// a * b + c with one rounding, also where no instruction does it.
-HWY_INLINE VF fused_add(VF a, VF b, VF c) {
-#if HWY_NATIVE_FMA
-  return hn::MulAdd(a, b, c);
-#else
-  alignas(64) float parts[3][lanes];
-  hn::Store(a, df, parts[0]);
-  hn::Store(b, df, parts[1]);
-  hn::Store(c, df, parts[2]);
-  for (size_t i = 0; i < lanes; ++i) parts[0][i] = fmaf(parts[0][i], parts[1][i], parts[2][i]);
-  return hn::Load(df, parts[0]);
-#endif
-}
-
 void weigh(Taps taps, const float* weights, size_t count, float scale, float offset, float* to) {
   for (size_t i = 0; i < count; i += 4 * lanes) {
     VF sums[4] = {hn::Zero(df), hn::Zero(df), hn::Zero(df), hn::Zero(df)};

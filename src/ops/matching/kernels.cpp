@@ -24,19 +24,6 @@ constexpr DU32 du;
 constexpr DU8 db;
 constexpr hn::ScalableTag<std::uint64_t> dq;
 
-// a * a + sum with one rounding, also where no instruction does it.
-HWY_INLINE VF add_square(VF a, VF sum) {
-#if HWY_NATIVE_FMA
-  return hn::MulAdd(a, a, sum);
-#else
-  alignas(64) float parts[2][lanes];
-  hn::Store(a, df, parts[0]);
-  hn::Store(sum, df, parts[1]);
-  for (size_t i = 0; i < lanes; ++i) parts[1][i] = fmaf(parts[0][i], parts[0][i], parts[1][i]);
-  return hn::Load(df, parts[1]);
-#endif
-}
-
 // What each query adds up with the rows whose first words are at `rows`.
 template <Measure measure>
 HWY_INLINE void add_words(const Meeting& meeting, const uint32_t* rows, VU32* totals) {
@@ -62,7 +49,7 @@ HWY_INLINE void add_words(const Meeting& meeting, const uint32_t* rows, VU32* to
       } else {
         const VF apart = hn::Sub(hn::Set(df, pixel::read<float>(at)), hn::BitCast(df, train));
         const VF sum = hn::BitCast(df, sums[i]);
-        sums[i] = hn::BitCast(du, measure == Measure::squares ? add_square(apart, sum)
+        sums[i] = hn::BitCast(du, measure == Measure::squares ? fused_add(apart, apart, sum)
                                                               : hn::Add(sum, hn::Abs(apart)));
       }
     }
