@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 
 import pixloom as px
-from bench import analyses, chart, cpu, files, operators, report, sweep
+from bench import analyses, chart, cpu, files, growth, operators, report, sweep
 from bench.measure import Row, attempt, failures
 from bench.workloads import DETECT, WORKLOADS
 
@@ -59,6 +59,9 @@ def _arguments() -> argparse.Namespace:
         const=16384,
         metavar="N",
         help="instead, time the loader on N JPEG files (default: %(const)s)",
+    )
+    add(
+        "--growth", action="store_true", help="instead, compare each kind of size with ten times it"
     )
     add("--save", type=Path, metavar="JSON", help="write the figures into this file")
     add("--load", type=Path, nargs="+", metavar="JSON", help="instead of measuring, read these")
@@ -152,6 +155,9 @@ def main() -> None:
     arguments = _arguments()
     px.set_simd_target(arguments.simd)
     try:
+        if arguments.growth:
+            too_fast = growth.run(arguments.device or "cpu")
+            sys.exit(f"These grow too fast: {'; '.join(too_fast)}" if too_fast else 0)
         if arguments.files:
             print(", ".join(_versions()))
             device = arguments.device or ("cuda" if px.cuda_device_count() > 0 else "cpu")
@@ -168,4 +174,5 @@ def main() -> None:
         sys.exit(f"Failed: {'; '.join(failures)}")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -6,7 +6,7 @@ NPP takes the frames as one tall image, which favours it. Its results are not Op
 import ctypes
 import glob
 import os
-from ctypes import Structure, byref, c_double, c_float, c_int, c_size_t, c_uint, c_void_p
+from ctypes import Structure, byref, c_double, c_float, c_int, c_short, c_size_t, c_uint, c_void_p
 from functools import cache
 from typing import Any
 
@@ -53,9 +53,13 @@ def _libraries() -> list[ctypes.CDLL]:
     return [ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in paths]
 
 
+def _function(name: str) -> Any:
+    return next(getattr(library, name) for library in _libraries() if hasattr(library, name))
+
+
 def _bind(name: str, *arguments: Any) -> Run:
     name = f"nppi{name}_Ctx"
-    function = next(getattr(library, name) for library in _libraries() if hasattr(library, name))
+    function = _function(name)
     gpu = torch.cuda.get_device_properties(0)
     threads = gpu.max_threads_per_multi_processor
     context = _Context(None, 0, gpu.multi_processor_count, threads, 1024, 48 << 10)
@@ -164,3 +168,33 @@ def measurement(name: str, frames: Any) -> Run:
         "CountInRange": (results, 1, 255, scratch),
     }[kind]
     return _bind(name, tall, tall.stride(0) * tall.element_size(), size, *rest)
+
+
+def _scratch(name: str, size: Any) -> Any:
+    room = c_int()
+    if _function(name)(size, byref(room)) < 0:
+        raise RuntimeError(f"{name} failed")
+    return torch.empty(room.value + 1, dtype=torch.uint8, device="cuda")
+
+
+def labels(frames: Any) -> Run:
+    """Connected components of NHW bytes. NPP labels the background too, and has no statistics."""
+    count, height, width = frames.shape
+    size, pixels, eight = _Pair(width, count * height), frames.numel(), 0
+    target = (torch.empty_like(frames, dtype=torch.int32), 4 * width, size)
+    scratch = _scratch("nppiLabelMarkersUFGetBufferSize_32u_C1R", size)
+    label = _bind("LabelMarkersUF_8u32u_C1R", frames, width, *target, eight, scratch)
+    scratch = _scratch("nppiCompressMarkerLabelsGetBufferSize_32u_C1R", pixels)
+    number = _bind("CompressMarkerLabelsUF_32u_C1IR", *target, pixels, byref(c_int()), scratch)
+    return lambda: (label(), number())
+
+
+def edges(frames: Any, low: int, high: int) -> Run:
+    """Canny's, of NHW bytes."""
+    count, height, width = frames.shape
+    size = _Pair(width, count * height)
+    images = (frames, width, size, _Pair(), torch.empty_like(frames), width, size)
+    sobel, three, l1 = 0, 200, 1
+    how = (sobel, three, c_short(low), c_short(high), l1, _REPLICATE)
+    scratch = _scratch("nppiFilterCannyBorderGetBufferSize", size)
+    return _bind("FilterCannyBorder_8u_C1R", *images, *how, scratch)

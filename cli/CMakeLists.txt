@@ -1,6 +1,3 @@
-pixloom_require(CLI11 libcli11-dev)
-pixloom_require(Threads libc6-dev)
-
 add_executable(pixloom_cli
   info.cpp inputs.cpp main.cpp outputs.cpp progress.cpp run.cpp steps.cpp view.cpp workers.cpp)
 target_link_libraries(pixloom_cli PRIVATE pixloom::pixloom CLI11::CLI11 Threads::Threads)

@@ -18,6 +18,7 @@ struct RunOptions {
   /// Of the files in an output folder. Empty: png.
   std::string format;
   int threads = 0;
+  std::int64_t seed = 0;
   bool gpu_decode = false;
   bool fail_fast = false;
   Load load;

@@ -49,7 +49,7 @@ bool info(const std::vector<std::string>& files, const Load& how) {
     try {
       describe_file(file, how);
     } catch (const IoError& error) {
-      std::cerr << "pixloom: " << printable(error.what()) << '\n';
+      complain(error.what());
       all_read = false;
     }
   }

@@ -23,7 +23,8 @@ Loader loader_for(const Inputs& inputs, const Pipeline& pipeline, Device device,
            .device = device,
            .load = options.load,
            .skip_bad = !options.fail_fast,
-           .gpu_decode = options.gpu_decode}};
+           .gpu_decode = options.gpu_decode,
+           .seed = options.seed}};
 }
 
 struct Tally {
@@ -50,18 +51,15 @@ Tally write_all(Loader& loader, Output& output, std::size_t total) {
 
 // Returns how many there were.
 std::size_t list_failures(const Inputs& inputs, const Loader& loader) {
-  const auto list = [](const std::string& message) {
-    std::fprintf(stderr, "pixloom: %s\n", printable(message).c_str());
-  };
-  for (const std::string& message : inputs.failures()) list(message);
-  for (const Failure& failure : loader.failures()) list(failure.message);
+  for (const std::string& message : inputs.failures()) complain(message);
+  for (const Failure& failure : loader.failures()) complain(failure.message);
   return inputs.failures().size() + loader.failures().size();
 }
 
 }  // namespace
 
 bool run(const RunOptions& options) {
-  const Pipeline pipeline = pipeline_of(options.steps);
+  const Steps steps = read_steps(options.steps);
   if (options.threads != 0) set_num_threads(options.threads);
   const Device device = Device::parse(options.device);
   // Starts the GPU: a missing one fails before any work, and its start-up is not timed.
@@ -69,11 +67,9 @@ bool run(const RunOptions& options) {
 
   Inputs inputs(options.inputs, options.output);
   if (options.fail_fast && !inputs.failures().empty()) throw IoError(inputs.failures()[0]);
-  for (const StepArgument& step : options.steps) {
-    if (step.is_file()) inputs.protect(step.value);
-  }
+  for (const std::string& file : steps.files) inputs.protect(file);
   // Before the output, so that what is unfinished is removed without waiting for the threads.
-  Loader loader = loader_for(inputs, pipeline, device, options);
+  Loader loader = loader_for(inputs, steps.pipeline, device, options);
   defer_interrupts();
   const std::unique_ptr<Output> output = open_output(options, inputs);
 

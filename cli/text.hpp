@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <pixloom/tensor.hpp>
 #include <string>
@@ -13,6 +14,16 @@ inline std::string in_quotes(const Path& path) { return '"' + path.string() + '"
 /// With control characters masked: a terminal would obey those in a file's name.
 inline std::string printable(std::string text) {
   for (char& c : text) c = static_cast<unsigned char>(c) < ' ' || c == '\x7F' ? '?' : c;
+  return text;
+}
+
+/// Writes a line to standard error.
+inline void complain(const std::string& message) {
+  std::fprintf(stderr, "pixloom: %s\n", printable(message).c_str());
+}
+
+inline std::string in_capitals(std::string text) {
+  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   return text;
 }
 

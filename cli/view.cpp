@@ -1,4 +1,3 @@
-#include <iostream>
 #include <pixloom/pixloom.hpp>
 
 #include "commands.hpp"
@@ -25,31 +24,27 @@ Tensor read(const Path& file, const ViewOptions& options, const Pipeline& pipeli
 }  // namespace
 
 bool view(const ViewOptions& options) {
-  const Pipeline pipeline = pipeline_of(options.steps);
+  const Steps steps = read_steps(options.steps);
   Inputs inputs(options.inputs);
-  for (const StepArgument& step : options.steps) {
-    if (step.is_file()) inputs.protect(step.value);
-  }
+  for (const std::string& file : steps.files) inputs.protect(file);
   if (!options.output.empty()) inputs.check_apart(options.output);
 
   std::span files = inputs.images();
   if (files.size() > options.limit) {
-    std::cerr << "pixloom: showing the first " << options.limit << " of "
-              << counted(files.size(), "file") << "; --limit changes that\n";
+    complain("showing the first " + std::to_string(options.limit) + " of " +
+             counted(files.size(), "file") + "; --limit changes that");
     files = files.first(options.limit);
   }
   Show how{.title = options.inputs.size() == 1 ? options.inputs[0] : counted(files.size(), "file"),
            .low = options.low,
            .high = options.high};
-  for (const std::string& failure : inputs.failures()) {
-    std::cerr << "pixloom: " << printable(failure) << '\n';
-  }
+  for (const std::string& failure : inputs.failures()) complain(failure);
   std::vector<Tensor> images;
   for (const std::string& file : files) {
     try {
-      images.push_back(read(file, options, pipeline));
+      images.push_back(read(file, options, steps.pipeline));
     } catch (const IoError& error) {
-      std::cerr << "pixloom: " << printable(error.what()) << '\n';
+      complain(error.what());
       continue;
     }
     if (files.size() > 1) {
@@ -63,7 +58,7 @@ bool view(const ViewOptions& options) {
   } else {
     save(options.output, preview(images, how));
   }
-  return images.size() == files.size();
+  return images.size() == files.size() && inputs.failures().empty();
 }
 
 }  // namespace pixloom::cli

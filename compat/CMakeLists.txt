@@ -4,13 +4,12 @@ function(pixloom_add_compat name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} SHARED ${sources})
   target_include_directories(${name} PRIVATE src
-    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   # Private, so that clients need not be C++20.
   target_link_libraries(${name} PRIVATE pixloom::pixloom)
   target_compile_features(${name} INTERFACE cxx_std_17)
   target_compile_definitions(${name} PRIVATE CVCUDA_NO_CUDA_HEADERS)
-  target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+  pixloom_shared_library(${name} ${name}.map)
   set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN)
   pixloom_unite(${name})
 endfunction()

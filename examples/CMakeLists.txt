@@ -6,6 +6,3 @@ foreach(example crop_batch nv12_detector opencv_round_trip tour)
   add_test(NAME example_${example} COMMAND example_${example})
 endforeach()
 target_link_libraries(example_opencv_round_trip PRIVATE pixloom_opencv)
-
-add_test(NAME docs_snippets
-         COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_snippets.cmake)

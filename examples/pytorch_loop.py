@@ -29,13 +29,13 @@ prepare = (
     .normalize(mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
     .to_layout("CHW")
 )
-device = px.empty(0, device=sys.argv[1] if len(sys.argv) > 1 else "auto").device
+device = px.Tensor.empty(0, device=sys.argv[1] if len(sys.argv) > 1 else "auto").device
 model = torch.nn.Sequential(
     torch.nn.AdaptiveAvgPool2d(2), torch.nn.Flatten(), torch.nn.Linear(12, 3)
 ).to(device)
 
 for step in range(20):
-    labels = rng.integers(0, 3, 8)
+    labels = rng.integers(0, 3, 8).tolist()
     # Mixed sizes in, one NCHW tensor out. Nothing is copied into PyTorch, and nobody synchronises.
     batch = torch.from_dlpack(prepare([picture(label) for label in labels], device=device))
     loss = torch.nn.functional.cross_entropy(model(batch), torch.as_tensor(labels, device=device))

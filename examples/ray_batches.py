@@ -4,6 +4,7 @@ pip install ".[ray]"
 python examples/ray_batches.py photos/
 """
 
+import os
 import sys
 
 import ray
@@ -14,8 +15,8 @@ from pixloom.ray import map_batches
 if len(sys.argv) != 2:
     sys.exit(__doc__)
 
-# Files travel compressed, and each actor decodes its own.
-files = ray.data.read_binary_files(sys.argv[1], include_paths=True)
+# Files travel compressed, and each actor decodes its own. Workers may be in another folder.
+files = ray.data.read_binary_files(os.path.abspath(sys.argv[1]), include_paths=True)
 tensors = map_batches(files, px.presets.imagenet(), column="bytes", skip_bad=True)
 
 count, total = 0, 0.0

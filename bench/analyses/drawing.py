@@ -8,18 +8,17 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 import pixloom as px
 from bench.analyses import Case
 from bench.measure import Run
+from bench.workloads import Array
 
 FRAMES, CPU_FRAMES = 16, 2
 WIDTH, HEIGHT = 1920, 1080
 GREEN = (40, 220, 90)
 PALETTE = np.random.default_rng(0).integers(0, 256, (256, 3), np.uint8)
 
-Array = NDArray[Any]
 # What one frame gets, from its number.
 Ours = Callable[[px.Drawing, int], object]
 Theirs = Callable[[Array, int], object]

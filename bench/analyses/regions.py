@@ -1,8 +1,7 @@
 """Connected components and Canny's edges, on 16 frames of 1080p."""
 
 from collections.abc import Callable
-from ctypes import byref, c_int, c_short
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import cv2
@@ -52,62 +51,23 @@ def _batch(frame: Frame, device: str) -> px.Tensor:
     return px.wrap(frames, "NHW").to(device).packed()
 
 
-def _npp_frames(frame: Frame) -> Any:
-    import torch
-
-    return torch.from_numpy(frame()).cuda().repeat(FRAMES, 1, 1)
-
-
-def _npp_scratch(name: str, size: Any) -> Any:
+def _with_npp(operator: str, frame: Frame, *arguments: int) -> Run:
     import torch
 
     from bench import npp
 
-    room = c_int()
-    query = next(getattr(one, name) for one in npp._libraries() if hasattr(one, name))
-    if query(size, byref(room)) < 0:
-        raise RuntimeError(f"{name} failed")
-    return torch.empty(room.value + 1, dtype=torch.uint8, device="cuda")
-
-
-def _npp_labels(frame: Frame) -> Run:
-    """As one tall image. NPP labels the background too, and has no statistics."""
-    import torch
-
-    from bench import npp
-
-    frames, size = _npp_frames(frame), npp._Pair(WIDTH, FRAMES * HEIGHT)
-    labels = torch.empty_like(frames, dtype=torch.int32)
-    target, pixels, eight = (labels, 4 * WIDTH, size), frames.numel(), 0
-    scratch = _npp_scratch("nppiLabelMarkersUFGetBufferSize_32u_C1R", size)
-    label = npp._bind("LabelMarkersUF_8u32u_C1R", frames, WIDTH, *target, eight, scratch)
-    scratch = _npp_scratch("nppiCompressMarkerLabelsGetBufferSize_32u_C1R", pixels)
-    number = npp._bind("CompressMarkerLabelsUF_32u_C1IR", *target, pixels, byref(c_int()), scratch)
-    return lambda: (label(), number())
-
-
-def _npp_edges(frame: Frame) -> Run:
-    """As one tall image."""
-    import torch
-
-    from bench import npp
-
-    frames, size = _npp_frames(frame), npp._Pair(WIDTH, FRAMES * HEIGHT)
-    images = (frames, WIDTH, size, npp._Pair(), torch.empty_like(frames), WIDTH, size)
-    sobel, three, l1 = 0, 200, 1
-    how = (sobel, three, c_short(LOW), c_short(HIGH), l1, npp._REPLICATE)
-    scratch = _npp_scratch("nppiFilterCannyBorderGetBufferSize", size)
-    return npp._bind("FilterCannyBorder_8u_C1R", *images, *how, scratch)
+    run: Run = getattr(npp, operator)(torch.from_dlpack(_batch(frame, "cuda")), *arguments)
+    return run
 
 
 def _components(name: str, frame: Frame, with_stats: bool) -> Case:
     def ours(device: str) -> Run:
         masks, capacity = _batch(frame, device), MAX_REGIONS * with_stats
-        found = px.connected_components(masks, max_regions=capacity)
+        found = px.connected_components(masks, max_count=capacity)
         areas = cv2.connectedComponentsWithStats(frame())[2][1:, cv2.CC_STAT_AREA]
         counted = np.bincount(np.asarray(found.labels[-1]).ravel())[1:]
         assert np.array_equal(np.sort(counted), np.sort(areas))
-        return lambda: px.connected_components(masks, max_regions=capacity, out=list(found))
+        return lambda: px.connected_components(masks, max_count=capacity, out=list(found))
 
     def peer() -> Run:
         mask, labels = frame(), np.empty((HEIGHT, WIDTH), np.int32)
@@ -115,7 +75,7 @@ def _components(name: str, frame: Frame, with_stats: bool) -> Case:
             return lambda: cv2.connectedComponentsWithStats(mask, labels)
         return lambda: cv2.connectedComponents(mask, labels)
 
-    npp = None if with_stats else lambda: _npp_labels(frame)
+    npp = None if with_stats else partial(_with_npp, "labels", frame)
     return Case(name, ours, peer, cpu_share=1 / FRAMES, gpu_peer=npp)
 
 
@@ -134,7 +94,8 @@ def _edges(name: str, frame: Frame) -> Case:
         image, out = frame(), np.empty_like(frame())
         return lambda: cv2.Canny(image, LOW, HIGH, out)
 
-    return Case(name, ours, peer, cpu_share=1 / FRAMES, gpu_peer=lambda: _npp_edges(frame))
+    npp = partial(_with_npp, "edges", frame, LOW, HIGH)
+    return Case(name, ours, peer, cpu_share=1 / FRAMES, gpu_peer=npp)
 
 
 CASES = [

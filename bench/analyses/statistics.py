@@ -30,7 +30,9 @@ def _frame(dtype: str, channels: int) -> Array:
 
 def _batch(frame: Array, device: str) -> px.Tensor:
     one = px.wrap(frame.reshape(1080, 1920, -1)).to(device)
-    batch = px.empty((1 if device == "cpu" else FRAMES, *one.shape), one.dtype, device=device)
+    batch = px.Tensor.empty(
+        (1 if device == "cpu" else FRAMES, *one.shape), one.dtype, device=device
+    )
     for i in range(batch.shape[0]):
         px.copy(one, batch[i])
     return batch

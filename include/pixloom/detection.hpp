@@ -19,7 +19,7 @@ struct Nms {
   /// Of the scores' shape. Only boxes of one class compete.
   Tensor classes{};
   /// Integers (N): only so many boxes of each list count.
-  Tensor counts{};
+  Tensor count{};
   /// Boxes with a lower score, or with NaN, are left out.
   std::optional<double> min_score{};
   /// The most boxes that are kept of each list.
@@ -51,7 +51,7 @@ PIXLOOM_API Tensor dominant_boxes(const Tensor& boxes, const Tensor& scores, con
 /// Points are x, y: one set (P, 2), N sets (N, P, 2), or (P, 2) that `offsets` cuts into N sets.
 struct MinAreaRect {
   /// Integers (N): only so many points of each set count.
-  Tensor counts{};
+  Tensor count{};
   /// Integers (N + 1): set `i` runs from `offsets[i]` up to `offsets[i + 1]`.
   Tensor offsets{};
 };

@@ -5,6 +5,7 @@
 #include <pixloom/export.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 
 struct CUstream_st;  // cudaStream_t points to this
 
@@ -40,6 +41,13 @@ class PIXLOOM_API Stream {
   /// Borrows a `cudaStream_t`; null is the legacy default stream. The caller may destroy it as soon
   /// as the calls that were given it have returned.
   Stream(CUstream_st* handle) : handle_(handle) {}
+  Stream(const Stream&) = default;
+  /// Leaves `other` naming no stream, since its own may be gone before it is.
+  Stream(Stream&& other) noexcept { swap(other); }
+  Stream& operator=(Stream other) noexcept {
+    swap(other);
+    return *this;
+  }
   /// A new non-blocking stream, destroyed with its last copy.
   static Stream create(Device device = Device::cuda());
   /// This thread's current stream on `device`: at first the legacy default stream.
@@ -55,6 +63,12 @@ class PIXLOOM_API Stream {
   void synchronize() const;
 
  private:
+  void swap(Stream& other) noexcept {
+    std::swap(handle_, other.handle_);
+    std::swap(device_, other.device_);
+    owner_.swap(other.owner_);
+  }
+
   std::optional<CUstream_st*> handle_;
   std::optional<Device> device_;
   std::shared_ptr<void> owner_;

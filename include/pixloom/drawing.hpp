@@ -145,7 +145,7 @@ struct DrawBoxes {
   /// Required.
   std::optional<BoxFormat> box_format{};
   /// How many of the K are drawn: one number, or (N). Empty: all.
-  Numbers counts{};
+  Numbers count{};
   Numbers colors{};
   /// The index of each box's colour: (K) or (N, K). A negative one leaves the box out. Empty: its
   /// place among the K.
@@ -159,7 +159,7 @@ struct DrawBoxes {
 struct DrawPoints {
   /// x and y: (K, 2) for all images, or (N, K, 2).
   Numbers points{};
-  Numbers counts{};
+  Numbers count{};
   Numbers colors{};
   Numbers classes{};
   double radius = 2;
@@ -187,7 +187,7 @@ struct BlurBoxes {
   /// The side of the window, from 1 to 255: one number, (K) or (N, K).
   Numbers size{};
   /// How many of the K are blurred: one number, or (N). Empty: all.
-  Numbers counts{};
+  Numbers count{};
 };
 
 PIXLOOM_FUNCTION(DrawBoxes, draw_boxes)

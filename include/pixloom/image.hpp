@@ -27,15 +27,18 @@ class PIXLOOM_API Image {
   YuvMatrix matrix() const { return matrix_; }
   YuvRange range() const { return range_; }
   const std::vector<Tensor>& planes() const { return planes_; }
-  std::int64_t width() const { return planes_.at(0).shape()[1]; }
-  std::int64_t height() const { return planes_.at(0).shape()[0]; }
-  DType dtype() const { return planes_.at(0).dtype(); }
-  Device device() const { return planes_.at(0).device(); }
+  std::int64_t width() const { return first().shape()[1]; }
+  std::int64_t height() const { return first().shape()[0]; }
+  DType dtype() const { return first().dtype(); }
+  Device device() const { return first().device(); }
 
   /// This image if it is on `device`, else a copy there.
   Image to(Device device, const Stream& stream = {}) const;
 
  private:
+  /// Throws if the image was moved from.
+  const Tensor& first() const;
+
   Color format_;
   YuvMatrix matrix_;
   YuvRange range_;

@@ -20,8 +20,8 @@ struct Loading {
   /// On a GPU, lets nvJPEG decode the JPEGs that it can. Its pixels are close to Pillow's, not
   /// equal.
   bool gpu_decode = false;
-  /// For random steps: file `i` gets what a call on it alone would with the seed `(seed << 32) +
-  /// i`.
+  /// For random steps: file `i` gets what a call on it alone would with the seed
+  /// `(seed << 32) + i`.
   std::int64_t seed = 0;
   /// How many threads decode. 0: `num_threads()`.
   int threads = 0;

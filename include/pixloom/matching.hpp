@@ -29,7 +29,7 @@ struct MatchDescriptors {
   Tensor query_count{};
   Tensor train_count{};
   /// The rows M of the result, by default Q * k. Matches that do not fit are dropped.
-  std::optional<std::int64_t> max_matches{};
+  std::optional<std::int64_t> max_count{};
 };
 
 /// Ordered by query, then by distance, then by row of `train`.

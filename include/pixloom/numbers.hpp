@@ -30,7 +30,7 @@ class PIXLOOM_API Numbers {
   Numbers() = default;
   template <class T>
     requires std::is_arithmetic_v<T>
-  Numbers(T one) : values_{static_cast<double>(one)}, given_(true) {}
+  Numbers(T one) : values_{static_cast<double>(one)} {}
   template <class T>
   Numbers(const std::optional<T>& maybe) : Numbers(maybe ? Numbers(*maybe) : Numbers()) {}
   Numbers(std::initializer_list<double> row) : Numbers(std::vector(row)) {}
@@ -47,7 +47,8 @@ class PIXLOOM_API Numbers {
     requires requires(const T& foreign) { Adapter<T>::wrap(foreign); }
   Numbers(const T& foreign) : Numbers(without_channel(Adapter<T>::wrap(foreign))) {}
 
-  explicit operator bool() const { return given_; }
+  /// Whether they are given. Those that were moved from are not.
+  explicit operator bool() const { return !values_.empty() || !shape_.empty() || tensor_; }
   /// Empty for one number.
   const Dims& shape() const { return shape_; }
   int rank() const { return static_cast<int>(shape_.size()); }
@@ -64,7 +65,6 @@ class PIXLOOM_API Numbers {
   std::vector<double> values_;
   Dims shape_;
   Tensor tensor_;
-  bool given_ = false;
 };
 
 }  // namespace pixloom

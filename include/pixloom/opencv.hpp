@@ -134,6 +134,7 @@ inline cv::cuda::GpuMat to_gpu_mat(const Tensor& image, const Stream& stream = {
   return detail::copy_picture<cv::cuda::GpuMat>("to_gpu_mat", image, stream);
 }
 
+#undef PIXLOOM_HAS_GPU_MAT
 #endif
 
 }  // namespace pixloom

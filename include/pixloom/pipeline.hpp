@@ -31,7 +31,9 @@ class PIXLOOM_API Pipeline {
   Pipeline cast(DType dtype) const;
   Pipeline to_layout(std::string_view layout) const;
   Pipeline normalize() const { return with_defaults(step_name<Normalize>); }
+  Pipeline turn() const { return with_defaults(step_name<Turn>); }
   Pipeline transpose() const { return with_defaults(step_name<Transpose>); }
+  Pipeline laplacian() const { return with_defaults(step_name<Laplacian>); }
   Pipeline premultiply_alpha() const { return with_defaults(step_name<PremultiplyAlpha>); }
   Pipeline unpremultiply_alpha() const { return with_defaults(step_name<UnpremultiplyAlpha>); }
   Pipeline auto_contrast() const { return with_defaults(step_name<AutoContrast>); }
@@ -88,8 +90,8 @@ class PIXLOOM_API Pipeline {
   std::shared_ptr<const Data> data_;
 };
 
-/// Defines an operator as a function, which is a pipeline of one step. `images` is anything that
-/// `Images` accepts, or a braced list of tensors.
+/// For the library's own use. Defines an operator as a function, which is a pipeline of one step.
+/// `images` is anything that `Images` accepts, or a braced list of tensors.
 #define PIXLOOM_FUNCTION(How, name, ...)                                                     \
   template <class Input = std::vector<Tensor>>                                               \
   Result<Input> name(const Input& images, const How& how __VA_ARGS__, const Run& run = {}) { \

@@ -24,7 +24,7 @@ struct ConnectedComponents {
   /// pixel where this is not 0.
   Images keep{};
   /// The rows of `stats` and `centroids`. With 0 these are not made.
-  std::int64_t max_regions = 0;
+  std::int64_t max_count = 0;
   /// Whether the labels count up from 0, leaving out `background_label`, in raster order of each
   /// region's first pixel. If not, a label is that pixel's index; in place of `background_label`
   /// it is the number of pixels.
@@ -42,13 +42,13 @@ template <class Labels = Tensor>
 struct Components {
   /// int32, with the input's shape.
   Labels labels;
-  /// int32: the regions, which may be more than `max_regions`. The background is none.
+  /// int32: the regions, which may be more than `max_count`. The background is none.
   Tensor count;
-  /// int32 (max_regions, 7): label, x, y, width, height, area, mark. For volumes (max_regions, 9):
+  /// int32 (max_count, 7): label, x, y, width, height, area, mark. For volumes (max_count, 9):
   /// label, x, y, z, width, height, depth, voxels, mark. The mark is 1 if the region was removed, 2
   /// if it touches `keep`, else 0. Rows past `count` are 0.
   Tensor stats;
-  /// float64 (max_regions, 2) or (max_regions, 3): the mean x, y and z. Rows past `count` are 0.
+  /// float64 (max_count, 2) or (max_count, 3): the mean x, y and z. Rows past `count` are 0.
   Tensor centroids;
 
   /// Views of `stats`.
@@ -57,9 +57,10 @@ struct Components {
 };
 
 namespace detail {
+// For the library's own use.
 PIXLOOM_API Components<Batch> connected_components(const Images& images,
                                                    const ConnectedComponents& how, const Run& run);
-}
+}  // namespace detail
 
 /// An image or volume has fewer than 2^31 pixels, with its width rounded up to a multiple of 32.
 /// This is no step of a pipeline.

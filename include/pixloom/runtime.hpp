@@ -14,6 +14,9 @@ PIXLOOM_API std::string_view version();
 PIXLOOM_API bool built_with_cuda();
 /// The number of usable GPUs: 0 without a driver or without the CUDA back end. Creates no context.
 PIXLOOM_API int cuda_device_count();
+/// The GPU that `cudaSetDevice` has selected for this thread, else the first. Pixloom's own calls
+/// do not depend on it. Throws DeviceError if there is no GPU.
+PIXLOOM_API Device current_cuda_device();
 /// The model of the processor or GPU.
 PIXLOOM_API std::string device_name(Device device);
 /// Blocks until all work on `device` is done, and releases the memory that waited for it.

@@ -5,7 +5,7 @@
 #include <span>
 
 /// Every operator: the struct of its arguments, and its name as a function, as a builder of
-/// Pipeline, and in JSON. The headers on the right define them.
+/// Pipeline, and in JSON. Each group is defined in the header above it. For the library's own use.
 // clang-format off
 #define PIXLOOM_STEPS(X)                                                                           \
   /* framing.hpp */                                                                                \

@@ -15,6 +15,7 @@ from pixloom._core import (
     Geometry,
     Image,
     MemoryStats,
+    NpyWriter,
     Pipeline,
     Stream,
     Tensor,
@@ -48,6 +49,7 @@ from pixloom._core import (
     crop,
     crop_resize,
     cuda_device_count,
+    current_cuda_device,
     decode,
     device_name,
     dilate,
@@ -56,7 +58,6 @@ from pixloom._core import (
     draw_boxes,
     draw_masks,
     draw_points,
-    empty,
     encode,
     equalize,
     erase,
@@ -163,6 +164,7 @@ __all__ = [
     "Matches",
     "MemoryStats",
     "Moments",
+    "NpyWriter",
     "OutOfMemory",
     "Pipeline",
     "RotatedRects",
@@ -199,6 +201,7 @@ __all__ = [
     "crop",
     "crop_resize",
     "cuda_device_count",
+    "current_cuda_device",
     "decode",
     "device_name",
     "dilate",
@@ -207,7 +210,6 @@ __all__ = [
     "draw_boxes",
     "draw_masks",
     "draw_points",
-    "empty",
     "encode",
     "equalize",
     "erase",
@@ -278,3 +280,8 @@ __all__ = [
     "warp_perspective",
     "wrap",
 ]
+
+# Pickles and tracebacks name a class by its module, so that must be the public one.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

@@ -19,8 +19,3 @@ class OutOfMemory(Error, MemoryError):
 
 class DeviceError(Error, RuntimeError):
     """There is no such GPU, or the CUDA runtime reported a failure."""
-
-
-# Tracebacks and pickles use the public name.
-for _kind in (Error, *Error.__subclasses__()):
-    _kind.__module__ = "pixloom"

@@ -11,19 +11,23 @@ from pixloom._errors import InvalidArgument, IoError
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(?<!\.json)", re.ASCII)
 
 
-def locate(name_or_path: Any, revision: str | None) -> bytes:
+def locate(name_or_path: Any, revision: str | None) -> str | bytes:
     """A local path. A string that is none, and looks like a model's name, is downloaded."""
     if not isinstance(name_or_path, str | bytes | os.PathLike):
         raise TypeError(
             f"from_huggingface: name_or_path is {type(name_or_path).__name__} "
             "but must be a string or a Path"
         )
+    if not isinstance(revision, str | None):
+        raise TypeError(
+            f"from_huggingface: revision is {type(revision).__name__} but must be a string"
+        )
     is_name = isinstance(name_or_path, str) and _HUB_NAME.fullmatch(name_or_path)
     if is_name and not os.path.exists(name_or_path):
-        return os.fsencode(_download(str(name_or_path), revision))
+        return _download(str(name_or_path), revision)
     if revision is not None:
         raise InvalidArgument("from_huggingface: revision only goes with a name on the hub")
-    return os.fsencode(name_or_path)
+    return os.fspath(name_or_path)
 
 
 def _download(name: str, revision: str | None) -> str:

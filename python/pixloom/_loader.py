@@ -14,6 +14,8 @@ from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from pixloom._core import LoaderPass, Pipeline, Tensor
 
 if TYPE_CHECKING:
@@ -112,7 +114,7 @@ class Loader:
         self.decoder: str = self._begin(()).decoder()
 
     def _begin(self, files: Iterable[Path]) -> LoaderPass:
-        if self._gpu_decode:
+        if isinstance(self._gpu_decode, bool | np.bool_) and self._gpu_decode:
             _load_nvjpeg_from_pip()
         return LoaderPass(
             files,

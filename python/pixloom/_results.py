@@ -69,7 +69,7 @@ class Components(NamedTuple):
     """What `connected_components` finds. For a batch or a list, each has a leading N.
 
     labels: an int32 Tensor of the input's shape, or for a list a list of them.
-    count: the regions, without the background. There may be more than `max_regions`.
+    count: the regions, without the background. There may be more than `max_count`.
     stats: a row for each: label, x, y, width, height, area, mark. Volumes add z and depth.
     centroids: the mean x, y and, of volumes, z. In both, the rows past `count` are 0.
     """
@@ -91,7 +91,7 @@ class Components(NamedTuple):
 
     def _stats(self) -> Tensor:
         if self.stats is None:
-            raise InvalidArgument("connected_components: there are no stats without max_regions")
+            raise InvalidArgument("connected_components: there are no stats without max_count")
         return self.stats
 
 

@@ -42,6 +42,8 @@ class _Transform(NamedTuple):
 
 def translate(transform: Any, input: str | None) -> Pipeline:
     """The pipeline that gives what `transform` gives for 8-bit images."""
+    if not isinstance(input, str | None):
+        raise TypeError(f"from_torchvision: input is {type(input).__name__} but must be a string")
     if input not in (None, "pil", "tensor"):
         raise InvalidArgument(f"from_torchvision: input is {input!r} but must be pil or tensor")
     transforms = list(_flatten(transform))

@@ -22,6 +22,20 @@ __all__ = ["Stage", "map_batches"]
 _log = logging.getLogger(__name__)
 
 
+def _check(op: str, kind: type, **arguments: object) -> None:
+    """On an actor, a wrong argument would show late and far from its cause."""
+    for name, value in arguments.items():
+        if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
+            found = type(value).__name__
+            raise TypeError(f"{op}: {name} is of type {found} but must be of type {kind.__name__}")
+
+
+def _check_stage(op: str, pipeline: object, skip_bad: object, **words: object) -> None:
+    _check(op, px.Pipeline, pipeline=pipeline)
+    _check(op, bool, skip_bad=skip_bad)
+    _check(op, str, **words)
+
+
 class Stage:
     """The class of the actors: takes a batch as NumPy columns, and returns one.
 
@@ -40,6 +54,8 @@ class Stage:
         threads: int | None = None,
         skip_bad: bool = False,
     ) -> None:
+        _check_stage("Stage", pipeline, skip_bad, column=column, output=output, device=device)
+        px.device_name(device)  # refuses a device that is not there
         if threads is not None:
             px.set_num_threads(threads)
         self._pipeline = pipeline
@@ -50,9 +66,11 @@ class Stage:
         self._decoders = ThreadPoolExecutor(px.num_threads())
 
     def __call__(self, batch: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        _check("Stage", Mapping, batch=batch)
         if self._column not in batch:
+            names = ", ".join(map(str, batch))
             raise px.InvalidArgument(
-                f"Stage: there is no column {self._column!r}; the batch has {', '.join(batch)}"
+                f"Stage: there is no column {self._column!r}; the batch has {names}"
             )
         items = batch[self._column]
         images = list(self._decoders.map(lambda row: self._read(batch, row), range(len(items))))
@@ -113,15 +131,19 @@ def map_batches(
     `device` is cpu, cuda, or auto for cuda if the cluster has GPUs. Without `actors`, Ray starts as
     many as there is work and room for. `ray_options` go to `Dataset.map_batches`.
     """
-    import ray
-
+    _check_stage("map_batches", pipeline, skip_bad, column=column, output=output, device=device)
     if device not in ("auto", "cpu", "cuda"):
         raise px.InvalidArgument(
             f"map_batches: device is {device!r} but must be auto, cpu or cuda; Ray picks the GPU"
         )
-    for name, count in (("threads", threads), ("actors", actors)):
-        if count is not None and count < 1:
+    for name, count in (("threads", threads), ("actors", actors), ("batch_size", batch_size)):
+        if count is None:
+            continue
+        _check("map_batches", int, **{name: count})
+        if count < 1:
             raise px.InvalidArgument(f"map_batches: {name} is {count} but must be at least 1")
+    import ray
+
     if not ray.is_initialized():
         ray.init()
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]

@@ -23,13 +23,24 @@ struct Argument {
   [[noreturn]] void must_be(const char* wanted) const;
   /// Throws InvalidArgument: the operator's name, then `message`.
   [[noreturn]] void fail(const std::string& message) const;
-  /// The items of a list, a tuple or an array.
+  /// The items of a list or a tuple, or of an array or another sequence that has few.
   nb::tuple items(const char* wanted) const;
+  /// A number, an array, or nested sequences of them, as a NumPy array of numbers or truth values.
+  nb::object as_numpy(const char* wanted) const;
+
+  /// The bound object, or null if the value is of another class.
+  template <class T>
+  const T* get_if() const {
+    if (!nb::isinstance<T>(value)) return nullptr;
+    if (!nb::inst_ready(value)) must_be("initialised, which __new__ alone does not do");
+    return nb::inst_ptr<T>(value);
+  }
 };
 
 void read(const Argument& from, bool& to);
 void read(const Argument& from, std::int64_t& to);
 void read(const Argument& from, double& to);
+/// A name or a word, which has no null character.
 void read(const Argument& from, std::string& to);
 /// Also NumPy's, CuPy's, JAX's and PyTorch's types.
 void read(const Argument& from, DType& to);
@@ -75,6 +86,9 @@ T read_as(const Argument& from) {
   read(from, value);
   return value;
 }
+
+/// The UTF-8 of a string, or the contents of bytes. It lasts as long as the value.
+std::string_view read_text(const Argument& from);
 
 /// The stream behind a `cudaStream_t` as a number. Both 0 and 1 are the legacy default stream.
 Stream stream_of(std::uintptr_t handle);

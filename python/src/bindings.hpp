@@ -16,6 +16,8 @@ void bind_image(nb::module_& module);
 nb::class_<Pipeline> bind_pipeline(nb::module_& module);
 void bind_operators(nb::module_& module, nb::class_<Pipeline>& pipeline);
 void bind_recipes(nb::class_<Pipeline>& pipeline);
+void bind_channels(nb::module_& module);
+void bind_volume(nb::module_& module);
 void bind_statistics(nb::module_& module);
 void bind_detection(nb::module_& module);
 void bind_regions(nb::module_& module);
@@ -23,6 +25,7 @@ void bind_drawing(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_matching(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_loader(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_viewer(nb::module_& module);
 

@@ -64,13 +64,8 @@ Tensor Call::read_tensor(const char* name, handle value) {
   if (!from.is_list() && !PyLong_Check(value.ptr()) && !PyFloat_Check(value.ptr())) {
     return read_array(from);
   }
-  nb::object array;
-  try {
-    array = nb::module_::import_("numpy").attr("array")(value);
-  } catch (const nb::python_error&) {
-    from.must_be("an array, or nested lists of numbers of equal lengths");
-  }
-  return read_array(from.with(array));
+  return read_array(
+      from.with(from.as_numpy("an array, or nested lists of numbers of equal lengths")));
 }
 
 Tensor Call::maybe_tensor(const char* name, handle value) {
@@ -111,10 +106,10 @@ Tensor Call::read_array(const Argument& from) {
 }
 
 Images::Item Call::read_image(const Argument& from) {
-  if (!nb::isinstance<Surface>(from.value)) return read_array(from);
-  const auto& surface = nb::cast<const Surface&>(from.value);
-  for (const Handle& plane : surface.planes) ordering_.reads(plane);
-  return surface.image;
+  const auto* surface = from.get_if<Surface>();
+  if (surface == nullptr) return read_array(from);
+  for (const Handle& plane : surface->planes) ordering_.reads(plane);
+  return surface->image;
 }
 
 Images Call::read_images(const Argument& from, nb::object& holder) {

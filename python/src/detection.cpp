@@ -10,14 +10,14 @@ using nb::handle;
 // A call of suppression, with its arguments read.
 struct BoxCall : Call {
   BoxCall(const char* op, handle given_boxes, handle given_scores, handle box_format, handle iou,
-          handle classes, handle counts, handle min_score, handle max_count,
+          handle classes, handle count, handle min_score, handle max_count,
           const CallArguments& rest)
       : Call(op, rest),
         scores(read_tensor("scores", given_scores)),
         how{.box_format = read_as<std::optional<BoxFormat>>({op, "box_format", box_format}),
             .iou = read_as<double>({op, "iou", iou}),
             .classes = maybe_tensor("classes", classes),
-            .counts = maybe_tensor("counts", counts),
+            .count = maybe_tensor("count", count),
             .min_score = read_as<std::optional<double>>({op, "min_score", min_score}),
             .max_count = read_as<std::optional<std::int64_t>>({op, "max_count", max_count})} {
     boxes = read_tensor("boxes", given_boxes);
@@ -36,9 +36,9 @@ nb::object run_nms(handle boxes, handle scores, handle box_format, handle iou, h
 }
 
 nb::object run_nms_padded(handle boxes, handle scores, handle box_format, handle iou,
-                          handle classes, handle counts, handle min_score, handle max_count,
+                          handle classes, handle count, handle min_score, handle max_count,
                           handle out, handle device, handle stream) {
-  BoxCall call("nms_padded", boxes, scores, box_format, iou, classes, counts, min_score, max_count,
+  BoxCall call("nms_padded", boxes, scores, box_format, iou, classes, count, min_score, max_count,
                {.out = out, .device = device, .stream = stream});
   const KeptBoxes kept =
       call.perform([&] { return nms_padded(call.boxes, call.scores, call.how, call.run); });
@@ -46,19 +46,19 @@ nb::object run_nms_padded(handle boxes, handle scores, handle box_format, handle
 }
 
 nb::object run_dominant_boxes(handle boxes, handle scores, handle box_format, handle iou,
-                              handle classes, handle counts, handle min_score, handle out,
+                              handle classes, handle count, handle min_score, handle out,
                               handle device, handle stream) {
-  BoxCall call("dominant_boxes", boxes, scores, box_format, iou, classes, counts, min_score, {},
+  BoxCall call("dominant_boxes", boxes, scores, box_format, iou, classes, count, min_score, {},
                {.out = out, .device = device, .stream = stream});
   return call.deliver(
       call.perform([&] { return dominant_boxes(call.boxes, call.scores, call.how, call.run); }));
 }
 
-nb::object run_min_area_rect(handle points, handle counts, handle offsets, handle out,
-                             handle device, handle stream) {
+nb::object run_min_area_rect(handle points, handle count, handle offsets, handle out, handle device,
+                             handle stream) {
   Call call("min_area_rect", {.out = out, .device = device, .stream = stream});
   const Tensor all = call.read_tensor("points", points);
-  const MinAreaRect how{call.maybe_tensor("counts", counts), call.maybe_tensor("offsets", offsets)};
+  const MinAreaRect how{call.maybe_tensor("count", count), call.maybe_tensor("offsets", offsets)};
   const RotatedRects found = call.perform([&] { return min_area_rect(all, how, call.run); });
   return call.deliver("RotatedRects", {found.rects, found.corners});
 }
@@ -81,7 +81,7 @@ void bind_suppression(nb::module_& module) {
   const std::string first =
       "(boxes: Array | Sequence[object], scores: Array | Sequence[object], *, box_format: str, "
       "iou: float = 0.5, classes: Array | Sequence[object] | None = None, ";
-  const std::string counts = "counts: Array | Sequence[int] | int | None = None, ";
+  const std::string count = "count: Array | Sequence[int] | int | None = None, ";
   const std::string limits = "min_score: float | None = None, max_count: int | None = None, ";
   module.def(
       "nms", &run_nms, any("boxes"), any("scores"), nb::kw_only(), any("box_format"),
@@ -98,20 +98,20 @@ void bind_suppression(nb::module_& module) {
       "min_score: boxes with less, or with NaN, are left out.\n"
       "out: as long as the least of K and `max_count`. The result is its start.");
   module.def("nms_padded", &run_nms_padded, any("boxes"), any("scores"), nb::kw_only(),
-             any("box_format"), any("iou") = 0.5, maybe("classes"), maybe("counts"),
+             any("box_format"), any("iou") = 0.5, maybe("classes"), maybe("count"),
              maybe("min_score"), maybe("max_count"), maybe("out"), maybe("device"), maybe("stream"),
-             nb::sig(signature("nms_padded" + first + counts + limits +
+             nb::sig(signature("nms_padded" + first + count + limits +
                                    "out: Sequence[Array | None] | None = None",
                                "pixloom.KeptBoxes")
                          .c_str()),
              "`nms` of one list (K, 4) or of a batch (N, K, 4), without waiting for the GPU.\n\n"
              "Each list gets `max_count` indices, or else K, padded with -1, and their count.\n\n"
-             "counts: (N). Only so many boxes of each list count.");
+             "count: (N). Only so many boxes of each list count.");
   module.def(
       "dominant_boxes", &run_dominant_boxes, any("boxes"), any("scores"), nb::kw_only(),
-      any("box_format"), any("iou") = 0.5, maybe("classes"), maybe("counts"), maybe("min_score"),
+      any("box_format"), any("iou") = 0.5, maybe("classes"), maybe("count"), maybe("min_score"),
       maybe("out"), maybe("device"), maybe("stream"),
-      nb::sig(signature("dominant_boxes" + first + counts +
+      nb::sig(signature("dominant_boxes" + first + count +
                             "min_score: float | None = None, out: Array | None = None",
                         "Tensor")
                   .c_str()),
@@ -124,17 +124,17 @@ void bind_suppression(nb::module_& module) {
 
 void bind_detection(nb::module_& module) {
   bind_suppression(module);
-  module.def("min_area_rect", &run_min_area_rect, any("points"), nb::kw_only(), maybe("counts"),
+  module.def("min_area_rect", &run_min_area_rect, any("points"), nb::kw_only(), maybe("count"),
              maybe("offsets"), maybe("out"), maybe("device"), maybe("stream"),
              nb::sig(signature("min_area_rect(points: Array | Sequence[object], *, "
-                               "counts: Array | Sequence[int] | int | None = None, "
+                               "count: Array | Sequence[int] | int | None = None, "
                                "offsets: Array | Sequence[int] | None = None, "
                                "out: Sequence[Array | None] | None = None",
                                "pixloom.RotatedRects")
                          .c_str()),
              "The rotated rectangle of least area around each set of points.\n\n"
              "points: x, y of one set (P, 2), or of N sets (N, P, 2).\n"
-             "counts: (N). Only so many points of each set count.\n"
+             "count: (N). Only so many points of each set count.\n"
              "offsets: (N + 1). Cuts (P, 2) into N sets, as those of `find_contours` do.");
   module.def(
       "find_contours", &run_find_contours, any("images"), nb::kw_only(), any("mode") = "tree",

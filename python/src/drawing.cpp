@@ -37,12 +37,11 @@ template <std::size_t N>
 std::array<double, N> numbers_of(const Argument& from, const char* wanted) {
   std::array<double, N> numbers{};
   if (read_plain(from.value, numbers) == N) return numbers;
-  if (PyObject_Length(from.value.ptr()) != N) {
-    if (PyErr_Occurred() != nullptr || PyUnicode_Check(from.value.ptr())) from.must_be(wanted);
-    from.fail(from.name + (" has " + std::to_string(nb::len(from.value))) + " values but must be " +
+  const nb::tuple items = from.items(wanted);
+  if (items.size() != N) {
+    from.fail(from.name + (" has " + std::to_string(items.size())) + " values but must be " +
               wanted);
   }
-  const nb::tuple items = from.items(wanted);
   for (std::size_t i = 0; i < N; ++i) read(from.with(items[i]), numbers[i]);
   return numbers;
 }
@@ -104,16 +103,7 @@ ShapeStyle style_of(const char* op, handle color, handle fill, handle thickness,
           read_as<bool>({op, "antialias", antialias})};
 }
 
-std::string text_of(const char* op, handle text) {
-  const Argument from{op, "text", text};
-  if (PyBytes_Check(text.ptr())) return {PyBytes_AsString(text.ptr()), nb::len(text)};
-  if (!PyUnicode_Check(text.ptr())) from.must_be("a string, or UTF-8 bytes");
-  if (PyUnicode_AsUTF8AndSize(text.ptr(), nullptr) == nullptr) {
-    PyErr_Clear();
-    from.fail("the text has a lone surrogate, which UTF-8 cannot hold");
-  }
-  return read_as<std::string>(from);
-}
+std::string_view text_of(const char* op, handle text) { return read_text({op, "the text", text}); }
 
 TextStyle text_style_of(const char* op, handle size, handle font, handle padding) {
   TextStyle style{.size = read_as<std::int64_t>({op, "size", size}),
@@ -121,7 +111,7 @@ TextStyle text_style_of(const char* op, handle size, handle font, handle padding
   if (PyUnicode_Check(font.ptr()) && PyUnicode_IS_ASCII(font.ptr()) != 0) {
     read({op, "font", font}, style.font);  // far quicker than making a path of it
   } else if (!font.is_none()) {
-    style.font = path_of(op, font).string();
+    style.font = path_of(op, font, "font").string();
   }
   return style;
 }
@@ -143,8 +133,9 @@ nb::object run_draw(handle images, handle drawings, handle out, handle device, h
   std::vector<Drawing> all;
   const Argument from{"draw", "drawings", drawings};
   for (const handle one : from.is_list() ? from.items("a list") : nb::make_tuple(drawings)) {
-    if (!nb::isinstance<Drawing>(one)) from.with(one).must_be("a Drawing, or a list of them");
-    all.push_back(nb::cast<const Drawing&>(one));
+    const auto* drawing = from.with(one).get_if<Drawing>();
+    if (drawing == nullptr) from.with(one).must_be("a Drawing, or a list of them");
+    all.push_back(*drawing);
   }
   Call call("draw", {images, {}, out, device, stream});
   const Batch batch = call.perform([&] { return draw(call.images, all, call.run); });

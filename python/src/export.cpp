@@ -142,8 +142,9 @@ nb::object export_dlpack(const Handle& self, nb::handle stream, nb::handle max_v
   const auto version = read_optional<Dims>({"__dlpack__", "max_version", max_version});
   const bool versioned = !version.empty() && version[0] >= 1;
   const auto [device, memory] = destination(self.tensor, dl_device);
-  const bool must_copy = copy.is(nb::handle(Py_True));
-  const bool may_copy = must_copy || copy.is_none();
+  const auto wish = read_as<std::optional<bool>>({"__dlpack__", "copy", copy});
+  const bool must_copy = wish.value_or(false);
+  const bool may_copy = wish.value_or(true);
 
   // None is the legacy default stream, and -1 asks for no ordering.
   Stream consumer_stream;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <pixloom/dlpack.hpp>
 
 #include "exchange.hpp"
@@ -59,6 +60,16 @@ DType buffer_dtype(const Argument& from, const Py_buffer& view) {
   return dtype_of(from, has_order ? format[0] : '=', kind, view.itemsize, format);
 }
 
+// Returns `make()`. The library's messages know neither the call nor the argument.
+template <class Make>
+Tensor wrapped(const Argument& from, const Make& make) {
+  try {
+    return make();
+  } catch (const InvalidArgument& error) {
+    from.fail(from.name + std::string(" is no usable array: ") + error.what());
+  }
+}
+
 struct Buffer {
   Buffer() = default;
   Buffer(const Buffer&) = delete;
@@ -76,15 +87,20 @@ Tensor from_buffer(const Argument& from) {
   const Py_buffer& view = buffer->view;
   if (PyObject_GetBuffer(from.value.ptr(), &buffer->view, PyBUF_RECORDS_RO) != 0) {
     PyErr_Clear();
+    // NumPy's other protocols would refuse its dates too, without naming the argument.
+    if (numpy_array.has(from.value)) dtype_of(from, '=', '?', 1, "");
     return {};
   }
-  return wrap(
-      view.buf,
-      {.shape = Dims(view.shape, view.shape + view.ndim),
-       .strides = view.strides == nullptr ? Dims{} : Dims(view.strides, view.strides + view.ndim),
-       .dtype = buffer_dtype(from, view),
-       .read_only = view.readonly != 0,
-       .owner = buffer});
+  const DType dtype = buffer_dtype(from, view);
+  return wrapped(from, [&] {
+    return wrap(
+        view.buf,
+        {.shape = Dims(view.shape, view.shape + view.ndim),
+         .strides = view.strides == nullptr ? Dims{} : Dims(view.strides, view.strides + view.ndim),
+         .dtype = dtype,
+         .read_only = view.readonly != 0,
+         .owner = buffer});
+  });
 }
 
 Tensor from_capsule(const Argument& from, nb::handle capsule, const Stream& stream) {
@@ -95,8 +111,10 @@ Tensor from_capsule(const Argument& from, nb::handle capsule, const Stream& stre
   void* managed =
       PyCapsule_GetPointer(capsule.ptr(), versioned ? dlpack::versioned : dlpack::legacy);
   const DLPackImport how{.stream = stream};
-  Tensor tensor = versioned ? from_dlpack(static_cast<DLManagedTensorVersioned*>(managed), how)
-                            : from_dlpack(static_cast<DLManagedTensor*>(managed), how);
+  Tensor tensor = wrapped(from, [&] {
+    return versioned ? from_dlpack(static_cast<DLManagedTensorVersioned*>(managed), how)
+                     : from_dlpack(static_cast<DLManagedTensor*>(managed), how);
+  });
   PyCapsule_SetName(capsule.ptr(), versioned ? "used_dltensor_versioned" : "used_dltensor");
   return tensor;
 }
@@ -171,7 +189,12 @@ Handle from_torch(const Argument& from) {
 }
 
 Handle from_dlpack_protocol(const Argument& from, nb::handle method, Stream stream) {
-  const nb::object place = from.value.attr("__dlpack_device__")();
+  const nb::object locate = attribute(from.value, "__dlpack_device__");
+  const nb::object place = locate.is_valid() ? locate() : nb::none();
+  if (!PyTuple_Check(place.ptr()) || nb::len(place) != 2) {
+    from.fail(from.name +
+              std::string(" has __dlpack__, but no __dlpack_device__ that gives a pair"));
+  }
   const auto kind = read_as<std::int64_t>(from.with(nb::object(place[0])));
   nb::dict options;
   if (kind == dlpack::cuda || kind == dlpack::managed) {
@@ -193,16 +216,23 @@ Handle from_dlpack_protocol(const Argument& from, nb::handle method, Stream stre
 
 Tensor from_cuda_array(const Argument& from, nb::handle interface, std::optional<Device> device) {
   const auto entry = [&](const char* key) { return interface.attr("get")(key); };
+  const nb::object data = nb::hasattr(interface, "get") ? entry("data") : nb::none();
+  if (!from.with(data).is_list() || nb::len(data) != 2) {
+    from.fail(from.name + std::string(" has a __cuda_array_interface__ without a pair of data"));
+  }
   if (!entry("mask").is_none()) from.fail(std::string(from.name) + " has a mask");
   const auto type = read_as<std::string>({from.op, "typestr", entry("typestr")});
   const bool simple = type.size() == 3;
-  const nb::object data = interface["data"];
+
   const auto address = read_as<std::int64_t>({from.op, "data", nb::object(data[0])});
+  const auto shape = read_as<Dims>({from.op, "shape", entry("shape")});
+  // Without elements there is no address to ask the driver about.
+  const bool is_empty = address == 0 || std::ranges::count(shape, 0) != 0;
   Foreign what{
-      .shape = read_as<Dims>({from.op, "shape", entry("shape")}),
+      .shape = shape,
       .strides = read_optional<Dims>({from.op, "strides", entry("strides")}),
       .dtype = dtype_of(from, type[0], simple ? type[1] : '?', simple ? type[2] - '0' : 0, type),
-      .device = address == 0 ? device.value_or(Device::cuda()) : device,
+      .device = is_empty ? device.value_or(Device::cuda()) : device,
       .read_only = nb::bool_(nb::object(data[1])).is(nb::handle(Py_True)),
       .owner = keep_alive(from.value)};
   Tensor tensor = wrap(reinterpret_cast<void*>(address), std::move(what));  // NOLINT(*-int-to-ptr)
@@ -223,7 +253,7 @@ Handle from_pil(const Argument& from) {
 
 Handle import_tensor(const Argument& from, const Stream& stream) {
   const nb::handle value = from.value;
-  if (nb::isinstance<Handle>(value)) return nb::cast<const Handle&>(value);
+  if (const auto* own = from.get_if<Handle>()) return *own;
   if (!numpy_array.has(value)) {
     if (torch_tensor.has(value)) return from_torch(from);
     if (cupy_array.has(value)) {

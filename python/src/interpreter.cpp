@@ -1,29 +1,33 @@
 #include "interpreter.hpp"
 
 #include <unistd.h>
+#include <unwind.h>
 
-namespace pixloom::python {
-namespace {
+// Before 3.14, Python ends a thread that asks for the GIL during exit by unwinding its stack. That
+// can happen inside any Python code that a binding calls, and the destructors above it would then
+// touch Python without the GIL. So the linker puts this in front of the routine that runs this
+// module's destructors, and such a thread waits for the process to end, as it does from 3.14 on.
+// NOLINTBEGIN(*-reserved-identifier, *-identifier-naming): the linker's names
+extern "C" _Unwind_Reason_Code __real___gxx_personality_v0(int, _Unwind_Action,
+                                                           _Unwind_Exception_Class,
+                                                           _Unwind_Exception*, _Unwind_Context*);
 
-// Before 3.14, Python ends a thread that asks for the GIL during exit by unwinding it, which aborts
-// the process at the first destructor. Such a thread waits for the process to end instead.
-template <class Take>
-void take_gil(Take take) {
-  try {
-    take();
-  } catch (...) {
+extern "C" [[gnu::used]] _Unwind_Reason_Code __wrap___gxx_personality_v0(
+    int version, _Unwind_Action actions, _Unwind_Exception_Class kind, _Unwind_Exception* exception,
+    _Unwind_Context* context) {
+  if ((actions & _UA_FORCE_UNWIND) != 0) {
     while (true) pause();
   }
+  return __real___gxx_personality_v0(version, actions, kind, exception, context);
 }
+// NOLINTEND(*-reserved-identifier, *-identifier-naming)
 
-}  // namespace
+namespace pixloom::python {
 
-WithoutGil::~WithoutGil() {
-  take_gil([this] { PyEval_RestoreThread(state_); });
-}
+WithoutGil::~WithoutGil() { PyEval_RestoreThread(state_); }
 
 WithGil::WithGil() : held_(Py_IsInitialized() != 0) {
-  if (held_) take_gil([this] { state_ = PyGILState_Ensure(); });
+  if (held_) state_ = PyGILState_Ensure();
 }
 
 WithGil::~WithGil() {

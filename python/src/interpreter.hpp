@@ -11,8 +11,7 @@ namespace pixloom::python {
 
 namespace nb = nanobind;
 
-/// Releases the GIL for a scope. Unlike nanobind's guard, it survives the interpreter's exit on a
-/// daemon thread.
+/// Releases the GIL for a scope. During the interpreter's exit, a daemon thread never leaves it.
 class WithoutGil {
  public:
   WithoutGil() : state_(PyEval_SaveThread()) {}

@@ -15,10 +15,17 @@ nb::object name_of_file(const std::filesystem::path& path) {
   return nb::steal(PyUnicode_DecodeFSDefault(path.c_str()));
 }
 
+nb::object iterator_of(handle files) {
+  nb::object iterator = nb::steal(PyObject_GetIter(files.ptr()));
+  if (iterator.is_valid()) return iterator;
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  Argument{"Loader", "files", files}.must_be("an iterable of paths");
+}
+
 class LoaderPass {
  public:
   LoaderPass(handle files, const Pipeline& pipeline, const Loading& how)
-      : files_(nb::iter(files)), stacks_(pipeline.fixes_size()) {
+      : files_(iterator_of(files)), stacks_(pipeline.fixes_size()) {
     without_gil([&] { loader_.emplace([this] { return next_file(); }, pipeline, how); });
   }
   // A worker may need the GIL, to release an array that GPU work has kept.
@@ -78,25 +85,25 @@ class LoaderPass {
 };
 
 void begin_pass(LoaderPass* self, handle files, handle pipeline, const nb::kwargs& options) {
-  if (!nb::isinstance<Pipeline>(pipeline))
-    Argument{"Loader", "pipeline", pipeline}.must_be("a Pipeline");
+  const Argument steps{"Loader", "pipeline", pipeline};
+  if (steps.get_if<Pipeline>() == nullptr) steps.must_be("a Pipeline");
   // The dictionary keeps each value alive.
   const auto given = [&](const char* name) {
     return Argument{"Loader", name, PyDict_GetItemString(options.ptr(), name)};
   };
-  const auto is_set = [&](const char* name) { return static_cast<bool>(nb::bool_(options[name])); };
+
   const auto threads = read_optional<std::int64_t>(given("threads"));
   const Loading how{
       .batch_size = read_as<std::int64_t>(given("batch_size")),
       .device = read_optional<Device>(given("device")),
-      .load = load_options("Loader", given("color").value, is_set("upright"),
+      .load = load_options("Loader", given("color").value, given("upright").value,
                            given("max_pixels").value),
-      .skip_bad = is_set("skip_bad"),
-      .gpu_decode = is_set("gpu_decode"),
+      .skip_bad = read_as<bool>(given("skip_bad")),
+      .gpu_decode = read_as<bool>(given("gpu_decode")),
       .seed = read_as<std::int64_t>(given("seed")),
       .threads = static_cast<int>(std::clamp<std::int64_t>(threads, INT_MIN, INT_MAX)),
       .prefetch_bytes = read_as<std::int64_t>(given("prefetch_bytes"))};
-  new (self) LoaderPass(files, nb::cast<const Pipeline&>(pipeline), how);
+  new (self) LoaderPass(files, *steps.get_if<Pipeline>(), how);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace {
 using nb::handle;
 
 nb::object run_match(handle query, handle train, handle norm, handle k, handle cross_check,
-                     handle ratio, handle query_count, handle train_count, handle max_matches,
+                     handle ratio, handle query_count, handle train_count, handle max_count,
                      handle out, handle device, handle stream) {
   const char* op = "match_descriptors";
   Call call(op, {.out = out, .device = device, .stream = stream});
@@ -21,7 +21,7 @@ nb::object run_match(handle query, handle train, handle norm, handle k, handle c
       .ratio = read_as<std::optional<double>>({op, "ratio", ratio}),
       .query_count = call.maybe_tensor("query_count", query_count),
       .train_count = call.maybe_tensor("train_count", train_count),
-      .max_matches = read_as<std::optional<std::int64_t>>({op, "max_matches", max_matches})};
+      .max_count = read_as<std::optional<std::int64_t>>({op, "max_count", max_count})};
   const Matches found =
       call.perform([&] { return match_descriptors(queries, trains, how, call.run); });
   return call.deliver("Matches", {found.pairs, found.distances, found.count});
@@ -60,13 +60,13 @@ void bind_matching(nb::module_& module) {
   const std::string match =
       "def match_descriptors(query: Array, train: Array, *, norm: str = 'l2', k: int = 1, "
       "cross_check: bool = False, ratio: float | None = None, query_count: Numbers | None = None, "
-      "train_count: Numbers | None = None, max_matches: int | None = None, " +
+      "train_count: Numbers | None = None, max_count: int | None = None, " +
       rest + "Matches";
   module.def(
       "match_descriptors", &run_match, any("query"), any("train"), nb::kw_only(),
       any("norm") = "l2", any("k") = 1, any("cross_check") = false, maybe("ratio"),
-      maybe("query_count"), maybe("train_count"), maybe("max_matches"), maybe("out"),
-      maybe("device"), maybe("stream"), nb::sig(match.c_str()),
+      maybe("query_count"), maybe("train_count"), maybe("max_count"), maybe("out"), maybe("device"),
+      maybe("stream"), nb::sig(match.c_str()),
       "Finds the `k` nearest rows of `train` for each row of `query`, as cv2.BFMatcher does.\n\n"
       "query, train: ([N,] Q, D) and ([N,] T, D), of uint8, uint32 or float32.\n"
       "norm: hamming, l1 or l2.\n"
@@ -74,7 +74,7 @@ void bind_matching(nb::module_& module) {
       "cross_check: keeps a match only if the query is also the nearest to its partner.\n"
       "ratio: keeps a match only if it is nearer than `ratio` times the second nearest.\n"
       "query_count, train_count: the rows in use, one number or (N). They may be on a GPU.\n"
-      "max_matches: the rows of the result, by default Q * k.");
+      "max_count: the rows of the result, by default Q * k.");
 
   const std::string homography =
       "def find_homography(source: Coordinates, target: Coordinates, *, "

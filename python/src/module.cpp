@@ -1,5 +1,4 @@
 #include "bindings.hpp"
-#include "files.hpp"
 
 namespace pixloom::python {
 namespace {
@@ -39,6 +38,8 @@ void bind_all(nb::module_& module) {
   nb::class_<Pipeline> pipeline = bind_pipeline(module);
   bind_operators(module, pipeline);
   bind_recipes(pipeline);
+  bind_channels(module);
+  bind_volume(module);
   bind_statistics(module);
   bind_detection(module);
   bind_regions(module);

@@ -33,7 +33,7 @@ class Signature {
     Values values{};
     for (std::size_t i = 0; i < args.size(); ++i) values.at(i) = args[i];
     for (const auto& [key, value] : kwargs) {
-      const std::string_view name = nb::borrow<nb::str>(key).c_str();
+      const std::string_view name = read_text({op_, "a keyword", key});
       const auto slot = std::ranges::find(slots_, name, &Slot::name);
       if (slot == slots_.end()) {
         refuse("got an unexpected keyword argument '" + std::string(name) + "'; it takes " +
@@ -124,10 +124,11 @@ class StepReader {
 
   Numbers numbers(const Argument& from) {
     PyObject* value = from.value.ptr();
-    if (PyBool_Check(value) || PyUnicode_Check(value) || from.is_none()) {
+    if (PyBool_Check(value) || from.is_none()) {
       from.must_be("a number, or an array or a list of numbers");
     }
     if (PyFloat_Check(value) || PyLong_Check(value)) return read_as<double>(from);
+    if (from.get_if<Handle>() != nullptr) return tensor(from);
     // OpenCV's habit, which would pass for the sizes of two images.
     if (PyTuple_Check(value) && PyTuple_Size(value) == 2 && from.name == std::string_view("size")) {
       from.fail(
@@ -139,15 +140,8 @@ class StepReader {
     const bool is_mask = nb::hasattr(from.value, "__array_interface__") && kind.equal(nb::str("b"));
     const bool is_array = !from.is_list() && !is_mask && nb::hasattr(from.value, "__dlpack__");
     if (is_array || nb::hasattr(from.value, "__cuda_array_interface__")) return tensor(from);
-    nb::object array;
-    try {
-      array = nb::module_::import_("numpy").attr("asarray")(from.value);
-    } catch (const nb::python_error&) {
-      from.must_be("a number, or lists of numbers with one length at each depth");
-    }
-    if (!nb::str("biuf").attr("count")(array.attr("dtype").attr("kind")).equal(nb::int_(1))) {
-      from.must_be("a number, or an array or a list of numbers");
-    }
+    const nb::object array =
+        from.as_numpy("a number, or an array or a list of numbers with one length at each depth");
     return import_tensor(from.with(array.attr("astype")("float64"))).tensor;
   }
 

@@ -1,14 +1,21 @@
-// Pipeline, but for its builders, and what it returns; and resize_volume, which is called alike.
-
-#include <pixloom/volume.hpp>
+// Pipeline, but for its builders, and the Geometry that it gives.
 
 #include "call.hpp"
+#include "files.hpp"
 
 namespace pixloom::python {
 namespace {
 
 using nb::handle;
 using nb::sig;
+
+Py_hash_t hash_of(const Pipeline& self) {
+  try {
+    return nb::hash(to_python(self.to_json()));
+  } catch (const InvalidArgument&) {
+    return 0;  // one that cannot be stored
+  }
+}
 
 std::string explain(const Pipeline& self, handle images, handle boxes, handle out, handle device) {
   const Call call("explain", {images, boxes, out, device});
@@ -19,10 +26,13 @@ std::string explain(const Pipeline& self, handle images, handle boxes, handle ou
 }
 
 Pipeline from_json(handle text) {
-  const Argument from{"from_json", "text", text};
-  if (!PyBytes_Check(text.ptr())) return Pipeline::from_json(read_as<std::string>(from));
-  const auto bytes = nb::borrow<nb::bytes>(text);
-  return Pipeline::from_json({bytes.c_str(), bytes.size()});
+  return Pipeline::from_json(read_text({"from_json", "text", text}));
+}
+
+Pipeline joined(const Pipeline& self, handle more) {
+  const Argument from{"then", "more", more};
+  if (from.get_if<Pipeline>() == nullptr) from.must_be("a Pipeline");
+  return self.then(*from.get_if<Pipeline>());
 }
 
 // Points (..., 2), or with a format boxes (..., 4), as a new float64 array.
@@ -32,8 +42,9 @@ nb::object mapped(const Geometry& self, handle coordinates, handle box_format) {
   const Argument from{op, "coordinates", coordinates};
   const auto format = read_as<std::optional<BoxFormat>>({op, "box_format", box_format});
   nb::object array = nb::module_::import_("numpy").attr("array")(
-      from.is_list() ? nb::borrow(coordinates) : export_numpy(import_tensor(from)), "float64",
-      nb::arg("order") = "C");
+      from.is_list() ? from.as_numpy("an array, or nested lists of numbers of equal lengths")
+                     : export_numpy(import_tensor(from)),
+      "float64", nb::arg("order") = "C");
   const Tensor numbers = import_tensor(from.with(array)).tensor;
   const std::int64_t group = format ? 4 : 2;
   if (numbers.shape() == Dims{0}) return array.attr("reshape")(0, group);
@@ -66,6 +77,19 @@ nb::tuple state_of(const Geometry& self) {
   return nb::tuple(state);
 }
 
+void restore_geometry(Geometry* self, handle state) {
+  const Argument from{"Geometry", "the pickle", state};
+  const nb::tuple parts = from.items("a tuple");
+  const auto side = [&](int i) { return read_as<std::int64_t>(from.with(parts[i])); };
+  const auto number = [&](int i) { return read_as<double>(from.with(parts[i])); };
+  if ((parts.size() != 6 && parts.size() != 15) || std::min(side(0), side(1)) < 1) {
+    from.fail("this release cannot read the pickle");
+  }
+  new (self) Geometry{side(0), side(1), number(2), number(3), number(4), number(5)};
+  if (parts.size() == 6) return;
+  for (int next = 6; double& entry : self->warp.emplace()) entry = number(next++);
+}
+
 nb::object matrix_of(const Geometry& self) {
   nb::list numbers;
   for (const double number : self.matrix()) numbers.append(number);
@@ -95,21 +119,8 @@ void bind_geometry(nb::module_& module) {
                " -> NDArray[Any]"),
            "Maps points (..., 2), or with `box_format` boxes (..., 4), back onto the input.")
       .def("__getstate__", &state_of, sig("def __getstate__(self) -> tuple[Any, ...]"))
-      .def(
-          "__setstate__",
-          [](Geometry* self, const nb::object& state) {
-            const auto number = [&](int i) { return nb::cast<double>(state[i]); };
-            new (self) Geometry{nb::cast<std::int64_t>(state[0]),
-                                nb::cast<std::int64_t>(state[1]),
-                                number(2),
-                                number(3),
-                                number(4),
-                                number(5)};
-            if (nb::len(state) == 6) return;
-            int next = 6;
-            for (double& entry : self->warp.emplace()) entry = number(next++);
-          },
-          sig("def __setstate__(self, state: tuple[Any, ...], /) -> None"))
+      .def("__setstate__", &restore_geometry, any("state"),
+           sig("def __setstate__(self, state: tuple[Any, ...], /) -> None"))
       .def("__repr__", [](const Geometry& self) {
         if (self.warp) {
           return nb::str("Geometry(width={}, height={}, matrix={})")
@@ -148,55 +159,6 @@ void bind_call(nb::class_<Pipeline>& type) {
   }
 }
 
-nb::object run_resize_volume(handle volume, handle width, handle height, handle depth,
-                             handle filter, handle grow_filter, bool antialias, handle region,
-                             handle dtype, handle layout, handle out, handle device,
-                             handle stream) {
-  const char* op = "resize_volume";
-  using Side = std::optional<std::int64_t>;
-  ResizeVolume how{.width = read_as<Side>({op, "width", width}),
-                   .height = read_as<Side>({op, "height", height}),
-                   .depth = read_as<Side>({op, "depth", depth}),
-                   .filter = read_as<Filter>({op, "filter", filter}),
-                   .grow_filter = read_as<std::optional<Filter>>({op, "grow_filter", grow_filter}),
-                   .antialias = antialias,
-                   .dtype = read_as<std::optional<DType>>({op, "dtype", dtype}),
-                   .layout = read_optional<std::string>({op, "layout", layout})};
-  if (const Argument corners{op, "region", region}; !corners.is_none()) {
-    for (const handle number : corners.items("a list of numbers")) {
-      how.region.push_back(read_as<double>(corners.with(number)));
-    }
-  }
-  Call call(op, {volume, {}, out, device, stream});
-  const Tensor* input =
-      call.images.is_list() ? nullptr : std::get_if<Tensor>(call.images.items().data());
-  if (input == nullptr) Argument{op, "volume", volume}.must_be("one array");
-  return call.deliver(call.perform([&] { return resize_volume(*input, how, call.run); }));
-}
-
-void bind_resize_volume(nb::module_& module) {
-  const std::string signature =
-      std::string(
-          "def resize_volume(volume: Array, *, width: int | None = None, height: int | None = "
-          "None, "
-          "depth: int | None = None, filter: str = 'linear', grow_filter: str | None = None, "
-          "antialias: bool = True, region: Sequence[float] | None = None, dtype: DTypeLike | None "
-          "= None, "
-          "layout: str | None = None, out: Array | None = None, ") +
-      run_parameters + ") -> Tensor";
-  module.def(
-      "resize_volume", &run_resize_volume, any("volume"), nb::kw_only(), maybe("width"),
-      maybe("height"), maybe("depth"), any("filter") = "linear", maybe("grow_filter"),
-      nb::arg("antialias") = true, maybe("region"), maybe("dtype"), maybe("layout"), maybe("out"),
-      maybe("device"), maybe("stream"), sig(signature.c_str()),
-      "Resizes up to three axes, with any number of channels. A side not given stays.\n\n"
-      "The filters are those of `resize` like torchvision_v1.\n\n"
-      "region: two corners, (x, y, z, x, y, z) or (x, y, x, y). A reversed axis is mirrored.\n"
-      "dtype: that of the volume, or float32.\n"
-      "layout: of H, W and perhaps N, D and C. With a `depth`, an array is by default DHW,\n"
-      "    DHWC or NDHWC.");
-}
-
 }  // namespace
 
 nb::object run_pipeline(const char* op, const Pipeline& pipeline, const CallArguments& given) {
@@ -220,9 +182,10 @@ void bind_recipes(nb::class_<Pipeline>& pipeline) {
       "from_huggingface",
       [](handle name_or_path, handle like, handle revision) {
         const auto reference = read_as<Like>({"from_huggingface", "like", like});
-        const auto path = nb::cast<nb::bytes>(
-            nb::module_::import_("pixloom._huggingface").attr("locate")(name_or_path, revision));
-        return Pipeline::from_huggingface({path.c_str(), path.size()}, reference);
+        const nb::object path =
+            nb::module_::import_("pixloom._huggingface").attr("locate")(name_or_path, revision);
+        return Pipeline::from_huggingface(
+            path_of("from_huggingface", path, "name_or_path").native(), reference);
       },
       any("name_or_path"), nb::kw_only(), any("like") = "pillow", maybe("revision"),
       sig("def from_huggingface(name_or_path: Path, *, like: str = 'pillow', "
@@ -244,7 +207,6 @@ void bind_recipes(nb::class_<Pipeline>& pipeline) {
 
 nb::class_<Pipeline> bind_pipeline(nb::module_& module) {
   bind_geometry(module);
-  bind_resize_volume(module);
   nb::class_<Pipeline> type(
       module, "Pipeline",
       "An immutable list of steps that runs in as few passes over the pixels as it can.\n\n"
@@ -252,10 +214,10 @@ nb::class_<Pipeline> bind_pipeline(nb::module_& module) {
       "Threads may share one, and it pickles.");
   type.def(nb::init<>(), "A pipeline without steps.");
   bind_call(type);
-  type.def("then", nb::overload_cast<const Pipeline&>(&Pipeline::then, nb::const_), nb::arg("more"),
+  type.def("then", &joined, any("more"), sig("def then(self, more: Pipeline) -> Pipeline"),
            "These steps, and then those of `more`.")
-      .def("fixes_size", &Pipeline::fixes_size,
-           "Whether the steps give every input the same width and height.")
+      .def_prop_ro("fixes_size", &Pipeline::fixes_size,
+                   "Whether the steps give every input the same width and height.")
       .def("explain", &explain, any("images"), maybe("boxes"), nb::kw_only(), maybe("out"),
            maybe("device"),
            sig("def explain(self, images: Picture | Sequence[Picture], "
@@ -281,14 +243,16 @@ nb::class_<Pipeline> bind_pipeline(nb::module_& module) {
                   sig("def from_json(text: str | bytes) -> Pipeline"),
                   "Reads what `to_json` writes.")
       .def("__getstate__", &Pipeline::to_json)
-      .def("__setstate__",
-           [](Pipeline* self, std::string_view text) {
-             new (self) Pipeline(Pipeline::from_json(text));
-           })
+      .def(
+          "__setstate__",
+          [](Pipeline* self, handle state) {
+            new (self) Pipeline(Pipeline::from_json(read_text({"Pipeline", "the pickle", state})));
+          },
+          any("state"), sig("def __setstate__(self, state: str, /) -> None"))
       .def(
           "__eq__", [](const Pipeline& self, const Pipeline& other) { return self == other; },
           nb::is_operator(), sig("def __eq__(self, other: object, /) -> bool"))
-      .def("__hash__", [](const Pipeline& self) { return nb::hash(to_python(self.to_json())); });
+      .def("__hash__", &hash_of);
   module.def(
       "preset",
       [](handle name) { return presets::by_name(read_as<std::string>({"by_name", "name", name})); },

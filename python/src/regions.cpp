@@ -25,14 +25,14 @@ struct LateNumbers {
 };
 
 nb::object run_components(handle images, handle connectivity, handle by_value, handle background,
-                          handle low, handle high, handle min_area, handle keep, handle max_regions,
+                          handle low, handle high, handle min_area, handle keep, handle max_count,
                           handle sequential, handle background_label, handle count_removed,
                           handle out, handle device, handle stream) {
   Call call(op, {images, {}, out, device, stream});
   ConnectedComponents how{.connectivity = read_as<std::int64_t>({op, "connectivity", connectivity}),
                           .by_value = read_as<bool>({op, "by_value", by_value}),
                           .keep = call.maybe_images("keep", keep),
-                          .max_regions = read_as<std::int64_t>({op, "max_regions", max_regions}),
+                          .max_count = read_as<std::int64_t>({op, "max_count", max_count}),
                           .sequential = read_as<bool>({op, "sequential", sequential}),
                           .count_removed = read_as<bool>({op, "count_removed", count_removed})};
   const std::pair<Numbers*, LateNumbers> numbers[] = {
@@ -61,14 +61,14 @@ void bind_regions(nb::module_& module) {
           "def connected_components(images: Array | Sequence[Array], *, connectivity: int = 8, "
           "by_value: bool = False, background: Numbers | None = 0, low: Numbers | None = None, "
           "high: Numbers | None = None, min_area: Numbers | None = None, "
-          "keep: Array | Sequence[Array] | None = None, max_regions: int = 0, "
+          "keep: Array | Sequence[Array] | None = None, max_count: int = 0, "
           "sequential: bool = True, background_label: Numbers = 0, count_removed: bool = False, "
           "out: Array | Sequence[Array | None] | None = None, ") +
       run_parameters + ") -> pixloom.Components";
   module.def(
       op, &run_components, any("images"), nb::kw_only(), any("connectivity") = 8,
       any("by_value") = false, any("background") = 0, maybe("low"), maybe("high"),
-      maybe("min_area"), maybe("keep"), any("max_regions") = 0, any("sequential") = true,
+      maybe("min_area"), maybe("keep"), any("max_count") = 0, any("sequential") = true,
       any("background_label") = 0, any("count_removed") = false, maybe("out"), maybe("device"),
       maybe("stream"), nb::sig(signature.c_str()),
       "Labels the connected regions of integer images, in raster order of their first pixels.\n\n"
@@ -76,7 +76,7 @@ void bind_regions(nb::module_& module) {
       "by_value: neighbours join only if they are equal. Then `background` may be None.\n"
       "low, high: values in this range count as 1, and the others as 0.\n"
       "min_area: smaller regions become background, unless they touch the mask `keep`.\n"
-      "max_regions: the rows of `stats` and `centroids`, which are None without it.\n"
+      "max_count: the rows of `stats` and `centroids`, which are None without it.\n"
       "sequential: if False, a label is the index of its region's first pixel.\n"
       "background_label: what the background gets, and no region does.\n"
       "count_removed: removed regions keep their numbers, and their rows in `stats`.");

@@ -95,7 +95,7 @@ void bind_stream(nb::module_& module) {
       .def(
           "__enter__",
           [](nb::handle_t<Stream> self) {
-            enter_stream(nb::cast<const Stream&>(self));
+            enter_stream(read_as<Stream>({"Stream", "self", self}));
             return nb::borrow(self);
           },
           sig("def __enter__(self) -> Stream"))
@@ -123,6 +123,9 @@ void bind_runtime(nb::module_& module) {
   module.def(
       "cuda_device_count", [] { return without_gil(&cuda_device_count); },
       "The number of usable GPUs: 0 without a driver. Creates no context.");
+  module.def(
+      "current_cuda_device", [] { return without_gil(&current_cuda_device).str(); },
+      "The GPU that this thread has selected in CUDA. Pixloom's own calls do not depend on it.");
   module.def(
       "device_name", [](handle device) { return device_name(device_of("device_name", device)); },
       any("device"), sig("def device_name(device: DeviceLike) -> str"),
@@ -156,8 +159,11 @@ void bind_runtime(nb::module_& module) {
       sig("def simd_targets() -> list[str]"),
       R"(The instruction sets the CPU back end can use here, best first; the last is "reference".)");
   module.def("simd_target", &simd_target, "The one of `simd_targets()` in use.");
-  module.def("set_simd_target", &set_simd_target, nb::arg("name"),
-             R"(Selects one for the process; "" restores the best. Results do not change.)");
+  module.def(
+      "set_simd_target",
+      [](handle name) { set_simd_target(read_as<std::string>({"set_simd_target", "name", name})); },
+      any("name"), sig("def set_simd_target(name: str) -> None"),
+      R"(Selects one for the process; "" restores the best. Results do not change.)");
 }
 
 }  // namespace pixloom::python

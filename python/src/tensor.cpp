@@ -155,16 +155,17 @@ void add_copies(nb::class_<Handle>& type) {
 }
 
 nb::object as_array(const Handle& self, handle dtype, handle copy) {
+  const auto wish = read_as<std::optional<bool>>({"__array__", "copy", copy});
   const bool downloads = self.tensor.device().is_cuda();
-  if (downloads && copy.is(handle(Py_False))) {
+  if (downloads && wish == false) {
     throw InvalidArgument("__array__: copy is False, but " + self.tensor.str() + " is on a GPU");
   }
-  const bool copies = copy.is(handle(Py_True)) && !downloads;
+  const bool copies = wish == true && !downloads;
   const nb::object array = export_numpy(self);
   nb::object result =
       array.attr("astype")(dtype.is_none() ? nb::object(array.attr("dtype")) : nb::borrow(dtype),
                            nb::arg("copy") = copies);
-  if (copy.is(handle(Py_False)) && !result.is(array)) {
+  if (wish == false && !result.is(array)) {
     throw InvalidArgument("__array__: copy is False, but another dtype needs one");
   }
   return result;
@@ -181,9 +182,12 @@ nb::tuple tensor_state(const Handle& self) {
                         to_python(tensor.color()), to_python(tensor.device().str()));
 }
 
-void restore(Handle* self, const nb::tuple& state) {
-  const auto part = [&](std::size_t i) { return Argument{"Tensor", "the pickle", state[i]}; };
-  if (state.size() != 6) part(0).fail("this release cannot read the pickle");
+void restore(Handle* self, handle pickle) {
+  const Argument from{"Tensor", "the pickle", pickle};
+  const nb::tuple state = from.items("a tuple");
+  const auto part = [&](std::size_t i) { return from.with(state[i]); };
+  if (state.size() != 6 || !nb::isinstance<nb::bytes>(state[0]))
+    from.fail("this release cannot read the pickle");
   const auto bytes = nb::cast<nb::bytes>(state[0]);
   const Tensor stored =
       wrap(bytes.data(), {.shape = read_as<Dims>(part(1)),
@@ -232,7 +236,7 @@ void add_protocols(nb::class_<Handle>& type) {
   type.def_prop_ro("__cuda_array_interface__", &export_cuda_array,
                    sig("def __cuda_array_interface__(self) -> dict[str, Any]"));
   type.def("__getstate__", &tensor_state, sig("def __getstate__(self) -> tuple[Any, ...]"));
-  type.def("__setstate__", &restore,
+  type.def("__setstate__", &restore, any("state"),
            sig("def __setstate__(self, state: tuple[Any, ...], /) -> None"));
   type.def(
       "__repr__", [](const Handle& self) { return to_python(self.tensor.str()); },
@@ -285,7 +289,7 @@ void bind_tensor(nb::module_& module) {
   nb::class_<Handle> type(module, "Tensor", nb::type_slots(slots.data()),
                           nb::is_weak_referenceable(),
                           "Strided memory on one device. Views share it and keep it alive.\n\n"
-                          "Get one from `wrap`, `empty`, `load` or an operator.");
+                          "Get one from `wrap`, `Tensor.empty`, `load` or an operator.");
   add_properties(type);
   add_views(type);
   add_copies(type);
@@ -298,16 +302,16 @@ void bind_tensor(nb::module_& module) {
           " -> Tensor"),
       "A Tensor over the memory of a buffer, a DLPack tensor or a CUDA array.\n\n"
       "Only a PIL image is copied. Without `layout`, ranks 2, 3 and 4 are HW, HWC and NHWC.");
-  module.def("empty", &allocate, any("shape"), any("dtype") = "uint8", nb::kw_only(),
-             maybe("layout"), maybe("device"), maybe("memory"), any("row_alignment") = 1,
-             any("alignment") = 64, maybe("stream"),
-             sig("def empty(shape: int | Sequence[int], dtype: DTypeLike = 'uint8', *, "
-                 "layout: str | None = None, device: DeviceLike | None = None, "
-                 "memory: str | None = None, row_alignment: int = 1, alignment: int = 64, "
-                 "stream: StreamLike | None = None) -> Tensor"),
-             "Allocates without initialising, by default on the CPU.\n\n"
-             "`memory` may be pinned on the CPU and managed on a GPU. The stride of H is a\n"
-             "multiple of `row_alignment`, and the address of `alignment`.");
+  type.def_static("empty", &allocate, any("shape"), any("dtype") = "uint8", nb::kw_only(),
+                  maybe("layout"), maybe("device"), maybe("memory"), any("row_alignment") = 1,
+                  any("alignment") = 64, maybe("stream"),
+                  sig("def empty(shape: int | Sequence[int], dtype: DTypeLike = 'uint8', *, "
+                      "layout: str | None = None, device: DeviceLike | None = None, "
+                      "memory: str | None = None, row_alignment: int = 1, alignment: int = 64, "
+                      "stream: StreamLike | None = None) -> Tensor"),
+                  "Allocates without initialising, by default on the CPU.\n\n"
+                  "`memory` may be pinned on the CPU and managed on a GPU. The stride of H is a\n"
+                  "multiple of `row_alignment`, and the address of `alignment`.");
   module.def("copy", &copy_array, any("source"), any("target"), nb::kw_only(), maybe("stream"),
              sig("def copy(source: Array, target: Array, *, stream: StreamLike | None = None)"
                  " -> None"),

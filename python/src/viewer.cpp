@@ -15,12 +15,12 @@ nb::object helper(const char* name) { return nb::module_::import_("pixloom._view
 
 // The viewer reads on the thread's own stream, so the work of the memory's other users ends first.
 Images::Item read_item(const Argument& from) {
-  if (nb::isinstance<Surface>(from.value)) {
-    const auto& surface = nb::cast<const Surface&>(from.value);
-    for (const Handle& plane : surface.planes) wait_for(plane);
-    return surface.image;
+  if (const auto* surface = from.get_if<Surface>()) {
+    for (const Handle& plane : surface->planes) wait_for(plane);
+    return surface->image;
   }
-  const nb::object array = helper("viewable")(from.value);
+  const nb::object array =
+      from.get_if<Handle>() != nullptr ? nb::borrow(from.value) : helper("viewable")(from.value);
   const Handle tensor = import_tensor(from.with(array));
   wait_for(tensor);
   return tensor.tensor;
@@ -85,9 +85,8 @@ nb::bytes inline_png(const Images& images, const Show& how) {
 
 // None leaves the text, as for an empty tensor or a vector.
 nb::object repr_png(handle self) {
-  if (nb::isinstance<Handle>(self) && nb::cast<const Handle&>(self).tensor.rank() < 2) {
-    return nb::none();
-  }
+  const auto* own = Argument{"show", "self", self}.get_if<Handle>();
+  if (own != nullptr && own->tensor.rank() < 2) return nb::none();
   try {
     return inline_png(read_images("show", self), {});
   } catch (const InvalidArgument&) {

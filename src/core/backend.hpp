@@ -56,6 +56,8 @@ class Gpu {
   /// Null if there is no room. Device memory may be used in the order of `queue`, the other kinds
   /// at once. Addresses are multiples of 256.
   virtual void* allocate(const Queue& queue, Memory memory, std::int64_t bytes) = 0;
+  /// Queues the writing of bytes that mean nothing.
+  virtual void scribble(const Queue& /*queue*/, void* /*data*/, std::int64_t /*bytes*/) {}
   /// Frees in the order of `queue` or, if that is null, a block that nothing uses.
   virtual void free(Device device, Memory memory, void* block, const Queue* queue) noexcept = 0;
   virtual MemoryStats stats(Device device) = 0;

@@ -6,7 +6,11 @@ namespace pixloom {
 
 using core::require;
 
-std::int64_t Batch::size() const { return stacked_ ? stacked_.shape().at(0) : std::ssize(images_); }
+std::int64_t Batch::size() const {
+  if (!stacked_) return std::ssize(images_);
+  require(stacked_.rank() > 0, "Batch: the tensor has no dimension to count its images");
+  return stacked_.shape()[0];
+}
 
 Tensor Batch::operator[](std::int64_t index) const {
   require(index >= -size() && index < size(), "Batch: index ", index, " is out of range for ",

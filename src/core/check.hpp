@@ -27,6 +27,7 @@ void print(std::ostream& out, const T& value) {
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream out;
+  out.exceptions(std::ios::badbit);  // or a lack of memory would cut the text short
   out.imbue(std::locale::classic());
   (print(out, parts), ...);
   return out.str();

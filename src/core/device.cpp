@@ -1,10 +1,9 @@
 #include <charconv>
-#include <pixloom/current_device.hpp>
 #include <pixloom/runtime.hpp>
 
 #include "core/check.hpp"
-#include "core/layout.hpp"
 #include "core/storage.hpp"
+#include "core/text.hpp"
 
 namespace pixloom {
 

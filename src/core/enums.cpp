@@ -1,7 +1,7 @@
-#include <algorithm>
 
 #include "core/check.hpp"
 #include "core/names.hpp"
+#include "core/text.hpp"
 
 namespace pixloom {
 
@@ -27,11 +27,9 @@ std::size_t core::Names::check(std::size_t index) const {
 }
 
 std::size_t core::Names::find(std::string_view name) const {
-  const auto lower = [](char c) {
-    return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
-  };
+  const std::string wanted = lower_case(name);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (std::ranges::equal(all[i], name, {}, {}, lower)) return i;
+    if (all[i] == wanted) return i;
   }
   unknown(text('"', name, '"'));
 }

@@ -14,6 +14,7 @@ std::vector<Dims> plane_shapes(Color format, std::int64_t width, std::int64_t he
   name_of(format);
   require(width > 0 && height > 0, "Image: the size ", width, "x", height, " is empty");
   const Dims full{height, width};
+  core::check_shape("Image", full, DType::uint8);
   const Dims half{core::ceil_div(height, 2), core::ceil_div(width, 2)};
   if (core::is_planar_yuv(format)) return {full, half, half};
   if (core::is_yuv420(format)) return {full, {half[0], half[1], 2}};
@@ -48,6 +49,11 @@ Image::Image(Color format, std::vector<Tensor> planes, YuvMatrix matrix, YuvRang
             " but plane 0 is on ", device());
     if (alias) plane = plane.reshape(shape);
   }
+}
+
+const Tensor& Image::first() const {
+  require(!planes_.empty(), "this Image has no planes: it was moved from");
+  return planes_[0];
 }
 
 Image Image::empty(Color format, std::int64_t width, std::int64_t height, const Allocation& how) {

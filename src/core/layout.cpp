@@ -3,16 +3,9 @@
 #include <algorithm>
 
 #include "core/check.hpp"
+#include "core/text.hpp"
 
 namespace pixloom::core {
-
-std::string capitals(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
-  }
-  return result;
-}
 
 std::string checked_layout(const char* op, std::string_view layout, const Dims& shape) {
   const std::size_t rank = shape.size();

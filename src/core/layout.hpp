@@ -14,7 +14,4 @@ inline int axis_of(std::string_view layout, char label) {
   return at == std::string_view::npos ? -1 : static_cast<int>(at);
 }
 
-/// `text` with its ASCII letters in capitals.
-std::string capitals(std::string_view text);
-
 }  // namespace pixloom::core

@@ -29,10 +29,12 @@ class Retired {
     return *retired;
   }
 
-  void add(Block block, bool stream_ordered) {
-    const Key key{block.fences.front()->queue_id(), stream_ordered && block.fences.size() == 1};
+  // Takes `release` only if it does not throw.
+  void add(std::vector<FencePtr> fences, Storage::Release& release, bool stream_ordered) {
+    const Key key{fences.front()->queue_id(), stream_ordered && fences.size() == 1};
     const std::scoped_lock lock(fork_mutex<Retired>());
-    lines_[key].push_back(std::move(block));
+    Block& block = lines_[key].emplace_back();
+    block = {std::move(fences), std::move(release)};
     any_ = true;
   }
 
@@ -41,7 +43,7 @@ class Retired {
   void release(const Queue* current, bool wait) {
     if (!any_) return;
     std::vector<std::pair<Block, const Queue*>> ready;
-    {
+    try {
       const std::scoped_lock lock(fork_mutex<Retired>());
       for (auto line = lines_.begin(); line != lines_.end();) {
         auto& [key, blocks] = *line;
@@ -54,6 +56,7 @@ class Retired {
         line = blocks.empty() ? lines_.erase(line) : std::next(line);
       }
       any_ = !lines_.empty();
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the rest can go next time
     }
     for (const auto& [block, queue] : ready) {
       if (wait) std::ranges::for_each(block.fences, &Fence::wait);
@@ -77,6 +80,24 @@ thread_local int open_works = 0;
                     where.device);
 }
 
+// Gives the block back, in the order of `queue`, if there is no memory for its Storage.
+template <class Release>
+StoragePtr own_block(Location where, void* first, const Release& release,
+                     const Queue* queue = nullptr) {
+  try {
+    return std::make_shared<Storage>(where, static_cast<std::byte*>(first), release,
+                                     queue != nullptr);
+  } catch (const std::bad_alloc&) {
+    release(queue);
+    throw;
+  }
+}
+
+// For work that the host has no memory to keep track of: it is over before its blocks can go.
+void drain(const Queue& queue) {
+  if (!queue.capturing) gpu(queue.device).synchronize(queue);
+}
+
 StoragePtr allocate_host(std::int64_t bytes, std::int64_t alignment) {
   // A fresh result is otherwise dominated by page faults.
   constexpr std::int64_t huge_page = 2 << 20;
@@ -85,17 +106,15 @@ StoragePtr allocate_host(std::int64_t bytes, std::int64_t alignment) {
   void* block = std::aligned_alloc(alignment, round_up(bytes, alignment));
   if (block == nullptr) out_of_memory(bytes, {});
   if (huge) madvise(block, bytes, MADV_HUGEPAGE);
-  return std::make_shared<Storage>(Location{}, static_cast<std::byte*>(block),
-                                   [block](const Queue*) { std::free(block); });
+  return own_block({}, block, [block](const Queue*) { std::free(block); });
 }
 
 StoragePtr allocate_custom(const std::shared_ptr<Allocator>& allocator, Location where,
                            std::int64_t bytes, std::int64_t alignment) {
   void* block = allocator->allocate(bytes, alignment, where.device);
   if (block == nullptr) out_of_memory(bytes, where);
-  auto storage = std::make_shared<Storage>(
-      where, static_cast<std::byte*>(block),
-      [=](const Queue*) { allocator->deallocate(block, bytes, where.device); });
+  auto storage = own_block(
+      where, block, [=](const Queue*) { allocator->deallocate(block, bytes, where.device); });
   require(reinterpret_cast<std::uintptr_t>(block) % alignment == 0, "the allocator returned ",
           block, ", which is not a multiple of the alignment ", alignment);
   return storage;
@@ -112,12 +131,12 @@ StoragePtr allocate_gpu(const Queue& queue, Location where, std::int64_t bytes,
   }
   if (block == nullptr) out_of_memory(bytes, where);
   const auto address = reinterpret_cast<std::intptr_t>(block);
-  return std::make_shared<Storage>(
+  return own_block(
       where, static_cast<std::byte*>(block) + (round_up(address, alignment) - address),
       [&backend, device = queue.device, memory = where.memory, block](const Queue* on) {
         backend.free(device, memory, block, on);
       },
-      where.memory == Memory::device);
+      where.memory == Memory::device ? &queue : nullptr);
 }
 
 }  // namespace
@@ -157,15 +176,23 @@ Storage::Storage(Location location, std::byte* data, Release release, bool strea
 
 Storage::~Storage() {
   if (!release_) return;
-  std::vector<FencePtr> fences;
-  for (Pending& pending : pending_) {
-    if (!pending.last->reached()) fences.push_back(std::move(pending.last));
+  try {
+    std::vector<FencePtr> fences;
+    for (const Pending& pending : pending_) {
+      if (!pending.last->reached()) fences.push_back(pending.last);
+    }
+    if (!fences.empty()) {
+      Retired::instance().add(std::move(fences), release_, stream_ordered_);
+      return;
+    }
+  } catch (const std::bad_alloc&) {
+    // There is no memory to note the block, so this once the host waits.
+    try {
+      for (const Pending& pending : pending_) pending.last->wait();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost GPU runs no work
+    }
   }
-  if (fences.empty()) {
-    release_(nullptr);
-  } else {
-    Retired::instance().add({std::move(fences), std::move(release_)}, stream_ordered_);
-  }
+  release_(nullptr);
 }
 
 void Storage::wait(Access access) const {
@@ -251,21 +278,44 @@ void Work::use(Storage& storage, Access access) {
 StoragePtr Work::allocate(std::int64_t bytes, std::int64_t alignment,
                           const std::shared_ptr<Allocator>& allocator,
                           std::optional<Memory> memory) {
-  bytes = round_up(std::max<std::int64_t>(bytes, 1), 16);
+  bytes = std::max<std::int64_t>(bytes, 1);
   const Location where{device(),
                        memory.value_or(device().is_cpu() ? Memory::host : Memory::device)};
   StoragePtr storage;
   if (allocator) {
-    storage = allocate_custom(allocator, where, bytes, alignment);
+    storage = allocate_custom(allocator, where, round_up(bytes, 16), alignment);
   } else if (where.memory == Memory::host) {
     storage = allocate_host(bytes, alignment);
   } else {
     storage =
         allocate_gpu(device().is_cpu() ? Queue{Device::cuda()} : queue_, where, bytes, alignment);
   }
-  if (device().is_cuda()) use(storage, Access::write);
+  try {
+    if (device().is_cuda()) use(storage, Access::write);
+  } catch (const std::bad_alloc&) {
+    drain(queue_);  // earlier work on it may still use the block
+    throw;
+  }
   keep_for_graph(storage);
+  if (where.memory == Memory::device) pad(storage->data() + bytes);
   return storage;
+}
+
+bool Work::fills_padding() const {
+  static const bool asked = std::getenv("PIXLOOM_FILL_PADDING") != nullptr;
+  return asked && device().is_cuda() && !queue_.capturing;
+}
+
+void Work::pad_structs(void* first, std::int64_t bytes) const {
+  if (fills_padding()) gpu(device()).scribble(queue_, first, bytes);
+}
+
+void Work::pad(std::byte* end, std::int64_t count, std::int64_t step) const {
+  if (!fills_padding()) return;
+  const auto rest = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(end) % 16);
+  for (std::int64_t i = 0; rest > 0 && i < count; ++i) {
+    gpu(device()).scribble(queue_, end + i * step, rest);
+  }
 }
 
 void Work::keep_for_graph(std::shared_ptr<const void> object) const {
@@ -279,9 +329,14 @@ FencePtr Work::finish() {
   if (!std::exchange(open_, false)) return nullptr;
   --open_works;
   if (queue_.capturing) return nullptr;
-  auto fence = std::make_shared<const Fence>(queue_);
-  for (const auto& [storage, access] : used_) storage->note(fence, access);
-  return fence;
+  try {
+    auto fence = std::make_shared<const Fence>(queue_);
+    for (const auto& [storage, access] : used_) storage->note(fence, access);
+    return fence;
+  } catch (const std::bad_alloc&) {
+    drain(queue_);
+    throw;
+  }
 }
 
 }  // namespace pixloom::core

@@ -53,6 +53,8 @@ class Storage {
 
   Location location() const { return location_; }
   std::byte* data() const { return data_; }
+  /// For a block that is taken over only when nothing more can fail.
+  void set_release(Release release) noexcept { release_ = std::move(release); }
 
   /// Blocks until the host may access the block in this way.
   void wait(Access access) const;
@@ -124,6 +126,12 @@ class Work {
   StoragePtr allocate(std::int64_t bytes, std::int64_t alignment = 64,
                       const std::shared_ptr<Allocator>& allocator = nullptr,
                       std::optional<Memory> memory = {});
+  /// Says that an image ends at `end`, in a new block, and `count - 1` more each `step` further.
+  /// Kernels load the whole 16 bytes around an end, which compute-sanitizer's initcheck reports
+  /// though the rest is not used. So PIXLOOM_FILL_PADDING has this write the rest.
+  void pad(std::byte* end, std::int64_t count = 1, std::int64_t step = 0) const;
+  /// The same for new structs that one kernel writes field by field and another copies as words.
+  void pad_structs(void* first, std::int64_t bytes) const;
   /// During graph capture, keeps `object` for the life of the process, since the graph may.
   void keep_for_graph(std::shared_ptr<const void> object) const;
   /// Marks the end of the work. Null on the CPU, during capture, and the second time.
@@ -131,6 +139,7 @@ class Work {
 
  private:
   void use(Storage& storage, Access access);
+  bool fills_padding() const;
 
   Queue queue_;
   bool open_ = false;

@@ -15,6 +15,13 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
   return ceil_div(value, unit) * unit;
 }
 
+/// Of a shape that `check_shape` has accepted.
+inline std::int64_t element_count(const Dims& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
+
 /// Throws unless the rank is allowed, no extent is negative and the bytes fit an address space.
 void check_shape(const char* op, const Dims& shape, DType dtype);
 

@@ -81,11 +81,7 @@ std::int64_t Tensor::channels() const {
   return core::axis_of(layout(), 'C') < 0 ? 1 : extent(*this, 'C');
 }
 
-std::int64_t Tensor::size() const {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape()) count *= extent;
-  return count;
-}
+std::int64_t Tensor::size() const { return core::element_count(shape()); }
 
 bool Tensor::is_packed() const {
   std::int64_t stride = size_of(dtype());

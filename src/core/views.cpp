@@ -5,6 +5,7 @@
 #include "core/color.hpp"
 #include "core/layout.hpp"
 #include "core/storage.hpp"
+#include "core/text.hpp"
 
 namespace pixloom {
 
@@ -127,8 +128,7 @@ Tensor Tensor::reshape(Dims shape, std::string_view layout) const {
   const auto open = std::ranges::find(shape, -1);
   if (open != shape.end()) *open = 1;
   core::check_shape("reshape", shape, dtype());
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
+  std::int64_t count = core::element_count(shape);
   if (open != shape.end() && count > 0) {
     *open = size() / count;
     count *= *open;
@@ -166,6 +166,7 @@ Tensor Tensor::with_layout(std::string_view layout) const {
 Tensor Tensor::with_color(std::optional<Color> color) const {
   TensorData view = internal();
   if (color) {
+    name_of(*color);
     require(core::channels_of(*color) == channels(), "the color ", name_of(*color), " has ",
             core::channels_of(*color), " channels but the tensor ", shape(), " ", layout(), " has ",
             channels());

@@ -58,6 +58,7 @@ Tensor wrap(void* data, Foreign what) {
             " but the buffer has ", *what.buffer_size);
   }
   if (what.color) {
+    name_of(*what.color);
     const int axis = core::axis_of(layout, 'C');
     const std::int64_t channels = axis < 0 ? 1 : what.shape[axis];
     require(core::channels_of(*what.color) == channels, "wrap: the color ", name_of(*what.color),
@@ -75,7 +76,6 @@ Tensor wrap(void* data, Foreign what) {
     }
   }
 
-  // From here on nothing fails, so `release` runs if and only if the call returns.
   core::Storage::Release release;
   if (what.owner || what.release) {
     release = [owner = std::move(what.owner), run = std::move(what.release)](const core::Queue*) {
@@ -83,12 +83,15 @@ Tensor wrap(void* data, Foreign what) {
     };
   }
   auto* first = static_cast<std::byte*>(data);
-  auto storage = std::make_shared<core::Storage>(location, first, std::move(release));
+  const auto storage = std::make_shared<core::Storage>(location, first, nullptr);
   if (filled) storage->note(filled, core::Access::write);
-  return core::TensorData{std::move(storage), first,         std::move(what.shape),
-                          std::move(strides), what.dtype,    std::move(layout),
-                          what.color,         what.read_only}
-      .handle();
+  Tensor tensor =
+      core::TensorData{
+          storage,           first,      std::move(what.shape), std::move(strides), what.dtype,
+          std::move(layout), what.color, what.read_only}
+          .handle();
+  storage->set_release(std::move(release));  // last, so that it runs only if the call returns
+  return tensor;
 }
 
 Tensor wrap(const void* data, Foreign what) {

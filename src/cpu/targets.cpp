@@ -18,14 +18,15 @@ constexpr std::int64_t reference = -1;
 std::atomic<std::int64_t> selected = 0;  // one of Highway's bits, `reference`, or 0 for the best
 
 const std::vector<std::int64_t>& available() {
-  static const std::vector<std::int64_t> targets = [] {
+  // Never destroyed: a daemon thread may be in a call when the process ends.
+  static const auto* const targets = new std::vector<std::int64_t>([] {
     std::vector<std::int64_t> found = hwy::SupportedAndGeneratedTargets();
     // The row kernels shuffle bytes within 16-byte blocks, which a single lane cannot.
     std::erase(found, HWY_SCALAR);
     found.push_back(reference);
     return found;
-  }();
-  return targets;
+  }());
+  return *targets;
 }
 
 std::string name_of_target(std::int64_t target) {

@@ -11,13 +11,14 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <pixloom/runtime.hpp>
 #include <thread>
 
 #include "core/check.hpp"
+#include "core/text.hpp"
+#include "cpu/signals.hpp"
 
 namespace pixloom {
 namespace {
@@ -87,17 +88,11 @@ class Pool {
 
   void grow(int size) {
     if (size_ >= size) return;
-    // Workers inherit this mask, which leaves signals to the program's own threads.
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    const cpu::SignalsBlocked blocked;
     try {
       for (; size_ < size; ++size_) std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
     }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
   [[noreturn]] void serve() {
@@ -148,9 +143,9 @@ Pool& pool() {
 }
 
 int find_default_count() {
-  if (const char* text = std::getenv("PIXLOOM_NUM_THREADS"); text != nullptr && *text != '\0') {
+  if (const std::string text = core::environment("PIXLOOM_NUM_THREADS"); !text.empty()) {
     char* end = nullptr;
-    const auto count = std::strtol(text, &end, 10);
+    const auto count = std::strtol(text.c_str(), &end, 10);
     core::require(*end == '\0' && count >= 1 && count <= max_threads, "PIXLOOM_NUM_THREADS is \"",
                   text, "\" but must be a number from 1 to ", max_threads);
     return static_cast<int>(count);

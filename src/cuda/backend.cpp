@@ -1,3 +1,4 @@
+#include <bit>
 #include <chrono>
 #include <deque>
 
@@ -36,7 +37,9 @@ struct State {
   /// Never has work: a block freed on it can be reused at once, by any stream.
   cudaStream_t idle = nullptr;
   std::mutex mutex;
+  /// Has room for all that were made, so that giving one back cannot fail.
   std::vector<std::unique_ptr<Marker>> spare_markers;
+  std::size_t markers = 0;
 };
 
 // Cleaning up must not throw, and fails harmlessly at process exit or in a forked child.
@@ -124,6 +127,8 @@ class Backend final : public core::Gpu {
     if (const std::scoped_lock lock(state.mutex); !state.spare_markers.empty()) {
       marker = std::move(state.spare_markers.back());
       state.spare_markers.pop_back();
+    } else {
+      state.spare_markers.reserve(std::bit_ceil(++state.markers));
     }
     if (!marker) {
       marker = std::make_unique<Marker>();
@@ -165,8 +170,9 @@ class Backend final : public core::Gpu {
     check(cudaStreamWaitEvent(queue.handle, marker_of(event).event), "order two streams");
   }
 
-  void* allocate(const Queue& queue, Memory memory, std::int64_t bytes) override {
+  void* allocate(const Queue& queue, Memory memory, std::int64_t wanted) override {
     const Scope scope(queue.device);
+    const std::int64_t bytes = core::round_up(wanted, 16);  // kernels load whole aligned chunks
     void* block = nullptr;
     cudaError_t status = cudaSuccess;
     if (memory == Memory::pinned) {
@@ -186,6 +192,11 @@ class Backend final : public core::Gpu {
     }
     check(status, "allocate");
     return block;
+  }
+
+  void scribble(const Queue& queue, void* data, std::int64_t bytes) override {
+    const Scope scope(queue.device);
+    set_bytes(data, 0xa5, bytes, queue.handle);
   }
 
   void free(Device device, Memory memory, void* block, const Queue* queue) noexcept override {

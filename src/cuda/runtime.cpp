@@ -81,6 +81,10 @@ void check(cudaError_t status, const char* action) {
   throw DeviceError(message);
 }
 
+void set_bytes(void* data, int value, std::int64_t count, cudaStream_t stream) {
+  if (count > 0) check(cudaMemsetAsync(data, value, count, stream), "fill memory");
+}
+
 Scope::Scope(Device device) {
   // Going back with cudaSetDevice would create a context on a GPU that the thread never used.
   static std::array<std::atomic<CUcontext>, max_devices> primary{};

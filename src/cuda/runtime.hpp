@@ -14,6 +14,9 @@ namespace pixloom::cuda {
 /// not ...".
 void check(cudaError_t status, const char* action);
 
+/// Queues the setting of `count` bytes of device memory to `value`.
+void set_bytes(void* data, int value, std::int64_t count, cudaStream_t stream);
+
 /// Makes a GPU current for the calling thread, and lets it make calls that another stream's graph
 /// capture would otherwise forbid. Both are undone at the end of the scope.
 class Scope {

@@ -1,7 +1,6 @@
 #include "cuda/staging.hpp"
 
 #include <algorithm>
-#include <deque>
 
 #include "cuda/runtime.hpp"
 
@@ -13,15 +12,13 @@ namespace {
 struct Line {
   std::int64_t capacity;
   std::size_t most;
-  std::deque<Staging::Buffer> buffers{};
+  std::list<Staging::Buffer> buffers{};
 
   bool oldest_is_idle() const {
     return !buffers.empty() && (!buffers.front().busy || buffers.front().busy->reached());
   }
-  Staging::Buffer take() {
-    Staging::Buffer oldest = std::move(buffers.front());
-    buffers.pop_front();
-    return oldest;
+  void give_oldest(std::list<Staging::Buffer>& to) {
+    to.splice(to.end(), buffers, buffers.begin());
   }
 };
 
@@ -45,33 +42,38 @@ Staging::Staging(std::int64_t bytes) {
   Line& line = pool().line_for(bytes);
   {
     const std::scoped_lock lock(pool().mutex);
-    if (line.buffers.size() >= line.most || line.oldest_is_idle()) buffer_ = line.take();
+    if (line.buffers.size() >= line.most || line.oldest_is_idle()) line.give_oldest(own_);
   }
-  if (buffer_.busy) wait();
-  if (buffer_.data != nullptr) return;
-  void* data = nullptr;
-  check(cudaHostAlloc(&data, line.capacity, cudaHostAllocPortable),
+  if (!own_.empty()) {
+    if (own_.front().busy) wait();
+    return;
+  }
+  Buffer& buffer = own_.emplace_back(Buffer{.capacity = line.capacity});
+  check(cudaHostAlloc(reinterpret_cast<void**>(&buffer.data), line.capacity, cudaHostAllocPortable),
         "allocate pinned memory for a transfer");
-  buffer_ = {static_cast<std::byte*>(data), line.capacity};
 }
 
 core::FencePtr Staging::sent(const core::Queue& queue) {
   captured_ = queue.capturing;
   if (captured_) return nullptr;
-  return buffer_.busy = std::make_shared<const core::Fence>(queue);
+  try {
+    return own_.front().busy = std::make_shared<const core::Fence>(queue);
+  } catch (...) {
+    cudaStreamSynchronize(queue.handle);  // without a fence, the buffer counts as idle
+    throw;
+  }
 }
 
 Staging::~Staging() {
   if (captured_) return;
-  Line& line = pool().line_for(buffer_.capacity);
-  Buffer surplus;
+  Line& line = pool().line_for(own_.front().capacity);
   {
     const std::scoped_lock lock(pool().mutex);
-    line.buffers.push_back(std::move(buffer_));
+    line.buffers.splice(line.buffers.end(), own_);
     // Threads that transfer at once each get a buffer, and so grow the line.
-    if (line.buffers.size() > 2 * line.most && line.oldest_is_idle()) surplus = line.take();
+    if (line.buffers.size() > 2 * line.most && line.oldest_is_idle()) line.give_oldest(own_);
   }
-  if (surplus.data != nullptr) cudaFreeHost(surplus.data);
+  if (!own_.empty()) cudaFreeHost(own_.front().data);
 }
 
 }  // namespace pixloom::cuda

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "core/storage.hpp"
 
 namespace pixloom::cuda {
@@ -16,12 +18,12 @@ class Staging {
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
 
-  std::byte* data() const { return buffer_.data; }
+  std::byte* data() const { return own_.front().data; }
   /// Call after queuing the transfer: the buffer is not lent again before that is done. One that a
   /// graph has captured is never lent again. Returns the transfer's end, unless it was captured.
   core::FencePtr sent(const core::Queue& queue);
   /// Blocks until the transfer is done.
-  void wait() const { buffer_.busy->wait(); }
+  void wait() const { own_.front().busy->wait(); }
 
   struct Buffer {
     std::byte* data = nullptr;
@@ -30,7 +32,8 @@ class Staging {
   };
 
  private:
-  Buffer buffer_;
+  // One node, which moves to and from the pool without allocating.
+  std::list<Buffer> own_;
   bool captured_ = false;
 };
 

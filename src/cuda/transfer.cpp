@@ -40,7 +40,7 @@ Lane& lane_for(const core::Queue& queue) {
   if (found != lanes.end()) return *found;
   if (lanes.size() == 8) lanes.pop_front();
   const Stream stream = Stream::create(queue.device);
-  return lanes.emplace_back(queue.id, stream, core::open_queue(queue.device, stream));
+  return lanes.emplace_back(Lane{queue.id, stream, core::open_queue(queue.device, stream)});
 }
 
 // The lane's next slot, which its stream may now write. Null if an unfinished Work holds it, since

@@ -60,6 +60,47 @@ __device__ __forceinline__ unsigned bytes_from(unsigned low, unsigned high, unsi
   return joined;
 }
 
+/// The lowest byte of each, in one word.
+__device__ __forceinline__ unsigned low_bytes(unsigned a, unsigned b, unsigned c, unsigned d) {
+  return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
+}
+
+/// From four pixels side by side to a word for each channel. With four, also the other way.
+template <int C>
+__device__ __forceinline__ void separate(unsigned (&w)[C]) {
+  if constexpr (C == 2) {
+    const unsigned first = __byte_perm(w[0], w[1], 0x6420);
+    w[1] = __byte_perm(w[0], w[1], 0x7531);
+    w[0] = first;
+  } else if constexpr (C == 3) {
+    const unsigned early = __byte_perm(w[0], w[1], 0x4130);  // r0 r1 g0 g1
+    const unsigned late = __byte_perm(w[1], w[2], 0x6352);   // r2 r3 g2 g3
+    const unsigned blue = __byte_perm(__byte_perm(w[0], w[1], 0x52), w[2], 0x7410);
+    w[0] = __byte_perm(early, late, 0x5410);
+    w[1] = __byte_perm(early, late, 0x7632);
+    w[2] = blue;
+  } else if constexpr (C == 4) {
+    const unsigned a = __byte_perm(w[0], w[1], 0x5140);
+    const unsigned b = __byte_perm(w[2], w[3], 0x5140);
+    const unsigned c = __byte_perm(w[0], w[1], 0x7362);
+    const unsigned d = __byte_perm(w[2], w[3], 0x7362);
+    w[0] = __byte_perm(a, b, 0x5410);
+    w[1] = __byte_perm(a, b, 0x7632);
+    w[2] = __byte_perm(c, d, 0x5410);
+    w[3] = __byte_perm(c, d, 0x7632);
+  }
+}
+
+/// 128 in each byte that is not 0, and 0 in the others.
+__device__ __forceinline__ unsigned nonzero_flags(unsigned word) {
+  return (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
+}
+
+/// Each of the four lowest bits as a byte.
+__device__ __forceinline__ unsigned spread_bits(unsigned bits) {
+  return (bits & 15) * 0x00204081 & 0x01010101;
+}
+
 /// The aligned word that holds the byte at `address`. Reading it whole cannot fault.
 __device__ __forceinline__ const unsigned* word_of(const std::uint8_t* address) {
   return reinterpret_cast<const unsigned*>(reinterpret_cast<std::uintptr_t>(address) &
@@ -78,37 +119,19 @@ __device__ __forceinline__ unsigned low_bits(const void* address) {
   return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(address));
 }
 
-/// Copies 16 aligned bytes to shared memory. They are there after `finish_copies`.
-__device__ __forceinline__ void copy_aligned_chunk(uint4* to, const std::uint8_t* from) {
-#if __CUDA_ARCH__ >= 800
-  const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
-#else
-  *to = __ldg(reinterpret_cast<const uint4*>(from));
-#endif
+/// The first lane's `value`. The compiler keeps that, and does not work it out anew for each row.
+template <class T>
+__device__ __forceinline__ T kept(T value) {
+  return static_cast<T>(__shfl_sync(whole_warp, static_cast<int>(value), 0));
 }
 
-/// The same from a multiple of 4.
-__device__ __forceinline__ void copy_chunk(uint4* to, const std::uint8_t* from) {
-  if (low_bits(from) % 16 == 0) return copy_aligned_chunk(to, from);
-  const auto* words = reinterpret_cast<const unsigned*>(from);
-#if __CUDA_ARCH__ >= 800
-  const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(shared + 4 * i), "l"(words + i)
-                 : "memory");
-  }
-#else
-  *to = {__ldg(words), __ldg(words + 1), __ldg(words + 2), __ldg(words + 3)};
-#endif
-}
-
-/// Waits for the thread's own copies.
-__device__ __forceinline__ void finish_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
+/// Hides where `value` comes from. The compiler would else move what follows from it out of a loop,
+/// into registers that it does not have, or fail to make constant offsets part of an instruction.
+template <class T>
+__device__ __forceinline__ T opaque(T value) {
+  if constexpr (sizeof(T) == 4) asm volatile("" : "+r"(value));
+  if constexpr (sizeof(T) == 8) asm volatile("" : "+l"(value));
+  return value;
 }
 
 /// Which operand of `multiply_bytes` has signed bytes.

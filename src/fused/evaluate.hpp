@@ -65,9 +65,10 @@ PIXLOOM_HD void with_alpha(Pixel& value, int channels, Weigh weigh) {
 /// The stages of a sampler that sums a table's taps along each axis.
 template <Sampler S>
 struct Separable {
+  static constexpr bool is_real = S == Sampler::real || S == Sampler::real_tall;
   // Integer sums wrap like OpenCV's; a cell of more than 2^24 pixels needs the longer type.
   using Value =
-      std::conditional_t<S == Sampler::real, float,
+      std::conditional_t<is_real, float,
                          std::conditional_t<S == Sampler::block, std::uint64_t, unsigned>>;
   using Sum = Channels<Value>;
   static constexpr bool is_antialias = S == Sampler::antialias || S == Sampler::antialias_tall;
@@ -81,8 +82,8 @@ struct Separable {
   /// Adds the term of the entry's `tap`.
   PIXLOOM_HD static void add(Sum& sum, const Sum& value, const int* entry, int tap) {
     const int word = entry[pixel::Table::header + tap];
-    const Value weight = S == Sampler::real ? static_cast<Value>(pixel::bits_as<float>(word))
-                                            : static_cast<Value>(word);
+    const Value weight =
+        is_real ? static_cast<Value>(pixel::bits_as<float>(word)) : static_cast<Value>(word);
     PIXLOOM_UNROLL
     for (int c = 0; c < max_channels; ++c) sum[c] += value[c] * weight;
   }
@@ -90,8 +91,7 @@ struct Separable {
   /// The first axis's result for table entry `entry`, on input line `line` of the other axis.
   PIXLOOM_HD static Sum first_axis(const Pass& pass, const Job& job, const int* entry, int line) {
     return weigh(pass, job, entry, [&](int at) {
-      Pixel input =
-          S == Sampler::antialias_tall ? fetch(pass, job, line, at) : fetch(pass, job, at, line);
+      Pixel input = is_tall(S) ? fetch(pass, job, line, at) : fetch(pass, job, at, line);
       if (is_antialias && job.premultiplies) {
         with_alpha(input, pass.sample_channels,
                    [](int v, int a) { return pixel::premultiply(v, a); });
@@ -113,7 +113,7 @@ struct Separable {
     PIXLOOM_UNROLL
     for (int c = 0; c < max_channels; ++c) {
       if constexpr (is_antialias) sum[c] = round_fixed22(sum[c]);
-      if constexpr (S == Sampler::real) {
+      if constexpr (is_real) {
         if (job.rounds_between) sum[c] = pixel::round_to(pass.sample_type, sum[c]);
       }
     }
@@ -124,7 +124,7 @@ struct Separable {
     Pixel value;
     PIXLOOM_UNROLL
     for (int c = 0; c < max_channels; ++c) {
-      if constexpr (S == Sampler::real) {
+      if constexpr (is_real) {
         value[c] = pixel::round_to(pass.sample_type, sum[c]);
       } else if constexpr (S == Sampler::block) {
         value[c] = pixel::round_to(DType::uint8, static_cast<float>(sum[c]) * block_scale(job));
@@ -170,8 +170,8 @@ PIXLOOM_HD Pixel sample(const Pass& pass, const Job& job, int x, int y) {
     return value;
   } else {
     using Stages = Separable<S>;
-    const int* first = S == Sampler::antialias_tall ? job.y.entry(y) : job.x.entry(x);
-    const int* second = S == Sampler::antialias_tall ? job.x.entry(x) : job.y.entry(y);
+    const int* first = is_tall(S) ? job.y.entry(y) : job.x.entry(x);
+    const int* second = is_tall(S) ? job.x.entry(x) : job.y.entry(y);
     auto sum = Stages::start();
     for (int tap = 0; tap < second[1]; ++tap) {
       Stages::add(sum, Stages::first_axis(pass, job, first, second[0] + tap), second, tap);
@@ -211,6 +211,7 @@ auto with_sampler(Sampler sampler, Function&& function) {
     case Sampler::block: return call.template operator()<Sampler::block>();
     case Sampler::antialias: return call.template operator()<Sampler::antialias>();
     case Sampler::antialias_tall: return call.template operator()<Sampler::antialias_tall>();
+    case Sampler::real_tall: return call.template operator()<Sampler::real_tall>();
     case Sampler::warp: return call.template operator()<Sampler::warp>();
     default: return call.template operator()<Sampler::real>();
   }

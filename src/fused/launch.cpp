@@ -46,18 +46,21 @@ std::vector<Sampler> samplers_of(const Launch& launch) {
     if (std::ranges::count(samplers, sampler) == 0) samplers.push_back(sampler);
   };
   for (const Job& job : launch.jobs) add(job.sampler);
-  if (!launch.boxes || launch.pass.sample_type != DType::uint8) return samplers;
+  if (!launch.boxes) return samplers;
   // What `choose_sampler` can make of a smaller input.
   const Pass& pass = launch.pass;
   const pixel::Table& rows = launch.jobs[0].y.table;
-  if (pass.filter == Filter::area) {
+  const bool bytes = pass.sample_type == DType::uint8;
+  if (bytes && pass.filter == Filter::area) {
     for (const Sampler sampler : {Sampler::linear, Sampler::block, Sampler::real}) add(sampler);
-  } else if (pass.filter == Filter::linear && is_opencv(pass.like)) {
+  } else if (bytes && pass.filter == Filter::linear && is_opencv(pass.like)) {
     add(Sampler::linear);
     if (pass.sample_channels == 2) add(Sampler::block);
   } else if (pass.like == Like::pillow && !is_nearest(pass.filter)) {
-    add(Sampler::antialias);
-    if (rows.in > std::max(rows.out, 100)) add(Sampler::antialias_tall);
+    add(bytes ? Sampler::antialias : Sampler::real);
+    if (rows.in > std::max(rows.out, 100) && !pixel::is_float(pass.sample_type)) {
+      add(bytes ? Sampler::antialias_tall : Sampler::real_tall);
+    }
   }
   return samplers;
 }

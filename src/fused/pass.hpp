@@ -29,9 +29,14 @@ enum class Sampler : std::uint8_t {
   antialias,       ///< bytes, 22-bit weights, a byte between the axes
   antialias_tall,  ///< the same with y first, as Pillow does for very tall images
   real,            ///< float sums of any dtype
+  real_tall,       ///< the same with y first, for Pillow's very tall images of integers
   warp,            ///< no tables: each output has its own place among the inputs
 };
-inline constexpr int sampler_count = 8;
+inline constexpr int sampler_count = 9;
+
+PIXLOOM_HD constexpr bool is_tall(Sampler sampler) {
+  return sampler == Sampler::antialias_tall || sampler == Sampler::real_tall;
+}
 
 /// How a warp finds each output's place among the inputs.
 enum class Mapping : std::uint8_t {

@@ -81,19 +81,26 @@ PIXLOOM_HD void choose_sampler(const Pass& pass, Job& job) {
     if (x.ratio() <= 1) x.kernel = kernel_of(pass, pass.grow_filter);
     if (y.ratio() <= 1) y.kernel = kernel_of(pass, pass.grow_filter);
   }
+  if (x.out + y.out <= 128) {
+    if (x.kernel == Kernel::nearest_torch_exact) x.kernel = Kernel::nearest_torch_small;
+    if (y.kernel == Kernel::nearest_torch_exact) y.kernel = Kernel::nearest_torch_small;
+  }
   // The other axis is then wide too, or nearest, which any coding can hold.
   const bool is_wide = x.is_wide() || y.is_wide();
 
+  const bool pillow_filter = pass.like == Like::pillow && is_wide;
+  const bool tall = pillow_filter && y.out < y.in && y.in > std::int64_t{100} * x.in;
+  job.rounds_between = pillow_filter && !pixel::is_float(pass.sample_type);
+
+  // The order of the axes matters where overshoot is clamped between them.
   Coding coding = Coding::real;
-  job.sampler = Sampler::real;
+  job.sampler = tall && job.rounds_between ? Sampler::real_tall : Sampler::real;
   if (bytes && !is_wide &&
       (x.is_nearest() || kernel == Kernel::linear || kernel == Kernel::linear_area)) {
     coding = Coding::pair;
     job.sampler = Sampler::linear;
   } else if (bytes && is_wide && pass.like != Like::torchvision_v1) {
-    const bool pillow = pass.like == Like::pillow;
-    const bool tall = pillow && y.out < y.in && y.in > std::int64_t{100} * x.in;
-    coding = pillow ? Coding::fixed22 : Coding::fixed16;
+    coding = pass.like == Like::pillow ? Coding::fixed22 : Coding::fixed16;
     job.sampler = tall ? Sampler::antialias_tall : Sampler::antialias;
   } else if (bytes && !is_wide && kernel != Kernel::area) {
     coding = Coding::fixed11;
@@ -102,10 +109,8 @@ PIXLOOM_HD void choose_sampler(const Pass& pass, Job& job) {
   x.coding = coding;
   y.coding = coding == Coding::pair ? Coding::pair_vertical : coding;
 
-  const bool pillow_filter = pass.like == Like::pillow && is_wide;
   job.premultiplies =
       pillow_filter && pass.has_alpha && bytes && pass.sample_channels % 2 == 0 && !unchanged;
-  job.rounds_between = pillow_filter && !pixel::is_float(pass.sample_type);
 
   // Every filter leaves an axis of unchanged length alone, so one tap will do.
   if (kernel != Kernel::block) {

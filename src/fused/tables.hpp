@@ -13,12 +13,6 @@ struct TableKey {
   std::uint64_t form;
   std::uint64_t region;
   auto operator<=>(const TableKey&) const = default;
-
-  struct Hash {
-    std::size_t operator()(const TableKey& key) const noexcept {
-      return key.form + 31 * key.region;
-    }
-  };
 };
 
 inline TableKey key_of(const pixel::Table& table) {

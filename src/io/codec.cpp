@@ -93,4 +93,17 @@ Tensor Reading::picture(std::int64_t width, std::int64_t height, std::int64_t ch
   return place ? place(shape, dtype) : Tensor::empty(shape, dtype);
 }
 
+Tensor spread_gray(const Tensor& gray) {
+  const Tensor colors = Tensor::empty({gray.height(), gray.width(), gray.channels() + 2});
+  for (int c = 0; c < colors.channels(); ++c) copy(gray.select(2, c / 3), colors.select(2, c));
+  return colors;
+}
+
+void check_depth(const Tensor& pixels, const char* format, bool takes_16_bits) {
+  const DType dtype = pixels.dtype();
+  core::require(dtype == DType::uint8 || (takes_16_bits && dtype == DType::uint16), "the image is ",
+                dtype, " but ", format, " holds uint8", takes_16_bits ? " or uint16" : "",
+                "; cast it, or use the tiff or npy format");
+}
+
 }  // namespace pixloom::io

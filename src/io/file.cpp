@@ -52,17 +52,26 @@ Bytes InputFile::read_until(std::size_t size) {
   return bytes_;
 }
 
-Bytes InputFile::all() {
+Bytes InputFile::all(std::int64_t max_pixels) {
+  // Four doubles for each pixel, and room for what else a file holds.
+  const std::size_t most = 32 * std::min(max_pixels, std::int64_t{1} << 50) + (64 << 20);
+  const auto check = [&](std::size_t size) {
+    if (size <= most) return;
+    core::fail<IoError>("it has more than the ", most,
+                        " bytes that are allowed when max_pixels is ", max_pixels);
+  };
   struct stat status{};
   if (::fstat(descriptor_, &status) != 0) fail_system();
+  check(status.st_size);
   // A pipe has no size, and a file may grow: only a short read shows the end.
   std::size_t size = std::max<std::size_t>(status.st_size + 1, 4096);
-  while (read_until(size).size() == size) size *= 2;
+  for (; read_until(size).size() == size; size = std::min(2 * size, most + 1)) check(size);
   return bytes_;
 }
 
-OutputFile::OutputFile(const fs::path& path) {
+OutputFile::OutputFile(const fs::path& path) : owner_(::getpid()) {
   check_name(path);
+  if (path.empty()) throw IoError("the path is empty");
   path_ = link_target(path);
   struct stat old{};
   replaces_ = ::stat(path_.c_str(), &old) == 0;
@@ -83,7 +92,7 @@ OutputFile::OutputFile(const fs::path& path) {
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (!temporary_.empty() && owner_ == ::getpid()) ::unlink(temporary_.c_str());
 }
 
 void OutputFile::write_at(std::int64_t offset, Bytes bytes) const {

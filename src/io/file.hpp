@@ -1,5 +1,9 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <cerrno>
+
 #include "core/check.hpp"
 #include "io/codec.hpp"
 
@@ -17,7 +21,8 @@ class InputFile {
 
   /// The first `head_size` bytes, or all of a shorter file.
   Bytes head() { return read_until(head_size); }
-  Bytes all();
+  /// Throws if there are more than a picture of `max_pixels` can need.
+  Bytes all(std::int64_t max_pixels);
 
  private:
   Bytes read_until(std::size_t size);
@@ -42,14 +47,19 @@ class OutputFile {
   std::filesystem::path temporary_;
   int descriptor_ = -1;
   bool replaces_ = false;
+  /// A forked child that exits must not remove its parent's file.
+  pid_t owner_ = 0;
 };
 
-/// Runs `work`, and puts `subject` before the message of what it throws.
+/// Runs `work`, and puts `subject` before the message of what it throws. A file is not blamed for a
+/// lack of memory, which libpng, libtiff and libwebp report as they do damage.
 template <class Work>
 auto about(const std::string& subject, Work work) {
+  errno = 0;
   try {
     return work();
   } catch (const IoError& error) {
+    if (errno == ENOMEM) core::fail<OutOfMemory>(subject, ": out of host memory");
     core::fail<IoError>(subject, ": ", error.what());
   } catch (const InvalidArgument& error) {
     core::fail(subject, ": ", error.what());

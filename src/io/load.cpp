@@ -58,12 +58,6 @@ Tensor io::high_bytes(const Tensor& wide) {
   return std::move(view).handle();
 }
 
-Tensor io::spread_gray(const Tensor& gray) {
-  const Tensor colors = Tensor::empty({gray.height(), gray.width(), gray.channels() + 2});
-  for (int c = 0; c < colors.channels(); ++c) copy(gray.select(2, c / 3), colors.select(2, c));
-  return colors;
-}
-
 io::Decoded io::read(const Codec& codec, Bytes data, const Reading& how) {
   Decoded stored = codec.read(data, how);
   if (!how.upright) stored.orientation = 1;
@@ -79,7 +73,7 @@ Tensor load(const std::filesystem::path& path, const Load& how) {
     io::InputFile file(path);
     // A foreign file may be huge: refuse it by its first bytes.
     const io::Codec& codec = io::reader_of(file.head());
-    return whole(codec, file.all(), how);
+    return whole(codec, file.all(how.max_pixels), how);
   });
 }
 

@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
@@ -15,6 +14,7 @@
 #include "core/check.hpp"
 #include "core/color.hpp"
 #include "core/strided.hpp"
+#include "cpu/signals.hpp"
 #include "io/file.hpp"
 #include "io/worker.hpp"
 
@@ -56,6 +56,11 @@ std::optional<std::string> complaint_of(const std::exception_ptr& error) {
   }
 }
 
+// So that adding one entry to each cannot fail halfway.
+void make_room(auto&... lists) {
+  ((lists.size() == lists.capacity() ? lists.reserve(2 * lists.size() + 1) : void()), ...);
+}
+
 // Keeps the host memory of a dropped batch for the next. The system would clear fresh pages, which
 // takes about as long as a pipeline.
 class Recycler final : public Allocator {
@@ -80,14 +85,6 @@ class Recycler final : public Allocator {
   std::atomic<int64_t> usual_bytes_ = 0;
   std::atomic<void*> spare_ = nullptr;
 };
-
-// Leaves signals to the program's own threads.
-void block_signals() {
-  sigset_t blocked;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
-}
 
 }  // namespace
 
@@ -137,13 +134,14 @@ class Loader::State {
     ready({});
     std::unique_lock lock(mutex_);
     if (!is_complete()) std::rethrow_exception(drop_failure());
-    make_due(how_.batch_size);
+    // Once for each batch, which is kept for the next call if there is no memory to stack it.
+    if (!std::exchange(is_handing_out_, true)) make_due(how_.batch_size);
     lock.unlock();
     if (results_.empty()) return {};
-    Loaded loaded = std::exchange(batch_, {});
-    std::vector<Tensor> results = std::exchange(results_, {});
-    loaded.images = pipeline_.fixes_size() ? stacked(results) : Batch(std::move(results));
-    return loaded;
+    batch_.images = pipeline_.fixes_size() ? stacked(results_) : Batch(std::move(results_));
+    results_.clear();
+    is_handing_out_ = false;
+    return std::exchange(batch_, {});
   }
 
   std::vector<Failure> failures;
@@ -169,24 +167,30 @@ class Loader::State {
   void refill() {
     const int64_t lead = 2 * (how_.batch_size + int64_t{how_.threads} * io::Worker::max_group);
     while (source_ && back() < due_ + lead) {
-      std::optional<Path> path = source_();
-      if (!path) {
+      if (!taken_) taken_ = source_();
+      if (!taken_) {
         source_ = nullptr;
         return;
       }
+      // Before the file is queued, so that nothing ever waits for a thread that did not start.
+      if (std::ssize(threads_) < how_.threads) start_thread();
       {
         const std::scoped_lock lock(mutex_);
-        queue_.push_back({{.index = back(), .path = std::move(*path)}});
+        const int64_t index = back();
+        io::Item& item = queue_.emplace_back().item;
+        item.index = index;
+        item.path = *std::exchange(taken_, {});
       }
       posted_.notify_one();
-      if (std::ssize(threads_) < how_.threads) start_thread();
     }
   }
 
   void start_thread() {
     owner_ = ::getpid();
+    const cpu::SignalsBlocked blocked;
     try {
-      threads_.emplace_back([this] { serve(); });
+      // The worker is made here, where a lack of memory can be thrown.
+      threads_.emplace_back(&State::serve, this, std::make_unique<io::Worker>(pipeline_, how_));
     } catch (const std::system_error& error) {
       // Fewer threads will do.
       if (threads_.empty()) core::fail<Error>("Loader: cannot start a thread: ", error.what());
@@ -217,6 +221,7 @@ class Loader::State {
         drop_failure();
         continue;
       }
+      make_room(results_, batch_.indices, batch_.paths, batch_.widths, batch_.heights);
       io::Item item = pop();
       results_.push_back(std::move(item.result));
       batch_.indices.push_back(item.index);
@@ -227,10 +232,10 @@ class Loader::State {
   }
 
   std::exception_ptr drop_failure() {
+    std::optional<std::string> message = complaint_of(queue_.front().item.error);
+    make_room(failures);
     io::Item item = pop();
-    if (std::optional<std::string> message = complaint_of(item.error)) {
-      failures.push_back({item.index, std::move(item.path), std::move(*message)});
-    }
+    if (message) failures.push_back({item.index, std::move(item.path), std::move(*message)});
     make_due(1);
     return item.error;
   }
@@ -247,9 +252,8 @@ class Loader::State {
     return begun_ < back() && (begun_ < due_ || ahead_bytes_ < how_.prefetch_bytes);
   }
 
-  void serve() {
-    block_signals();
-    io::Worker worker(pipeline_, how_);
+  void serve(std::unique_ptr<io::Worker> own) {  // NOLINT(performance-unnecessary-value-param)
+    io::Worker& worker = *own;
     std::unique_lock lock(mutex_);
     for (;;) {
       posted_.wait(lock, [&] { return stops_ || may_begin() || worker.has_group(); });
@@ -275,12 +279,15 @@ class Loader::State {
   }
 
   Source source_;
+  /// From the source, and not yet in the queue.
+  std::optional<Path> taken_;
   const Pipeline pipeline_;
   const Pipeline gather_;
   const Loading how_;
   Run gathering_;
   Loaded batch_;
   std::vector<Tensor> results_;
+  bool is_handing_out_ = false;
   std::vector<std::thread> threads_;
   pid_t owner_ = 0;
 
@@ -329,7 +336,7 @@ std::optional<Loaded> Loader::next() { return state().next(); }
 bool Loader::ready(std::chrono::milliseconds patience) {
   // Anything longer would overflow the clock.
   if (patience > std::chrono::years(100)) return state().ready({});
-  return state().ready(Clock::now() + patience);
+  return state().ready(Clock::now() + std::max(patience, {}));
 }
 
 const std::vector<Failure>& Loader::failures() const { return state().failures; }

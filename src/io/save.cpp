@@ -3,6 +3,7 @@
 #include <pixloom/values.hpp>
 
 #include "core/color.hpp"
+#include "core/text.hpp"
 #include "io/file.hpp"
 #include "io/npy.hpp"
 
@@ -15,8 +16,7 @@ using core::require;
 const io::Codec* writer_of(std::string_view format, const Save& how) {
   require(how.quality >= 1 && how.quality <= 100, "quality is ", how.quality,
           " but must be between 1 and 100");
-  std::string name(format.substr(format.starts_with('.') ? 1 : 0));
-  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  const std::string name = core::lower_case(format.substr(format.starts_with('.') ? 1 : 0));
   if (name == "npy") return nullptr;
   const io::Codec* codec = io::codec_named(name == "jpg" ? "jpeg" : name == "tif" ? "tiff" : name);
   require(codec != nullptr && codec->write != nullptr, "cannot write the format \"", format,
@@ -47,13 +47,6 @@ Tensor picture_of(Tensor image) {
 }
 
 }  // namespace
-
-void io::check_depth(const Tensor& pixels, const char* format, bool takes_16_bits) {
-  const DType dtype = pixels.dtype();
-  require(dtype == DType::uint8 || (takes_16_bits && dtype == DType::uint16), "the image is ",
-          dtype, " but ", format, " holds uint8", takes_16_bits ? " or uint16" : "",
-          "; cast it, or use the tiff or npy format");
-}
 
 void save(const std::filesystem::path& path, const Tensor& image, const Save& how) {
   io::about(io::subject("save", path), [&] {

@@ -1,6 +1,7 @@
 // libtiff undoes the compression. Its own conversion to colours has only 8 bits and premultiplies
 // alpha, so the samples are interpreted here, and it is left only the rare colour spaces.
 
+#include <fcntl.h>
 #include <tiffio.h>
 
 #include <algorithm>
@@ -37,7 +38,11 @@ class TiffFile {
     if (tiff == nullptr) fail();
     cause_ = {};  // a damaged tag that the library could do without
   }
-  ~TiffFile() { TIFFClose(tiff); }
+  ~TiffFile() {
+    // Or closing would try to finish a file whose writing failed, which crashes the library.
+    TIFFSetMode(tiff, O_RDONLY);
+    TIFFClose(tiff);
+  }
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
 
@@ -374,7 +379,9 @@ std::vector<uint8_t> write_tiff(const Tensor& pixels, const Save& /*how*/) {
     set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
   }
   const uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
-  if (pixels.channels() % 2 == 0) TIFFSetField(file.tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  if (pixels.channels() % 2 == 0) {
+    file.check(TIFFSetField(file.tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha) != 0);
+  }
 
   const auto* const first = static_cast<const uint8_t*>(pixels.data());
   std::vector<uint8_t> row(pitch);  // the predictor overwrites what it is given

@@ -7,6 +7,7 @@
 
 #include "core/fork_mutex.hpp"
 #include "core/storage.hpp"
+#include "core/strided.hpp"
 #include "io/file.hpp"
 #include "io/orientation.hpp"
 
@@ -60,12 +61,6 @@ Tensor part_of(const Tensor& block, int64_t offset, const Dims& shape, DType dty
                           shape,         core::packed_strides(shape, dtype),
                           dtype,         shape.size() == 3 ? "HWC" : ""}
       .handle();
-}
-
-int64_t bytes_in(const Dims& shape, DType dtype) {
-  int64_t bytes = size_of(dtype);
-  for (const int64_t extent : shape) bytes *= extent;
-  return bytes;
 }
 
 Bytes file_in(const Tensor& bytes) {
@@ -153,10 +148,12 @@ Worker::Worker(const Pipeline& pipeline, const Loading& how)
       how_(how),
       is_random_(std::ranges::any_of(pipeline.steps(), has_seed)),
       reading_{how.load, [this](const Dims& shape, DType dtype) { return place(shape, dtype); }},
-      slabs_{Slab(how.device), Slab(how.device)} {}
+      slabs_{Slab(how.device), Slab(how.device)} {
+  done_.reserve(max_group + 1);  // so that an error can always be handed back
+}
 
 Tensor Worker::place(const Dims& shape, DType dtype) {
-  const int64_t bytes = bytes_in(shape, dtype);
+  const int64_t bytes = core::element_count(shape) * size_of(dtype);
   if (bytes > most_slab_bytes) return Tensor::empty(shape, dtype);
   if (has_group() && !slab().has_room(bytes)) flush();
   if (!has_group()) slab().reset(bytes);
@@ -187,7 +184,7 @@ void Worker::add(Item item) {
 void Worker::read(Member& member) {
   InputFile file(member.item.path);
   const Codec& codec = reader_of(file.head());
-  const Bytes data = file.all();
+  const Bytes data = file.all(reading_.max_pixels);
   if (codec.name == "jpeg" && leave_to_gpu(data, member)) return;
   member.decoded = io::read(codec, data, reading_);
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/check.hpp"
+#include "core/claims.hpp"
 #include "core/layout.hpp"
 
 namespace pixloom::ops {
@@ -102,8 +103,14 @@ Analysis::Analysis(const char* op, const Run& run, std::initializer_list<Images>
   results_.reserve(results);
   require(std::ssize(run.out.items()) <= results, op, ": out has ", run.out.items().size(),
           " tensors, but there are at most ", results, " results");
-  for (const Images& input : inputs) add_tensors(input, inputs_);
-  for (const Tensor& input : inputs_) {
+  std::vector<Tensor> read;
+  std::vector<Tensor> written;
+  for (const Images& input : inputs) add_tensors(input, read);
+  add_tensors(run.out, written);
+  const core::Claims claims(written);
+  require(!claims.overlap_each_other(), op, ": out overlaps another tensor of out");
+  for (const Tensor& input : read) {
+    require(written.empty() || !claims.overlap(input), op, ": out overlaps an input");
     require(!queue().capturing || input.device() == device(), op,
             ": a CUDA graph can only capture calls whose arguments are on the GPU");
   }
@@ -130,6 +137,7 @@ std::pair<core::StoragePtr, std::byte*> Analysis::place(
     next_ = shared_->data();
   }
   room_ -= padded;
+  pad(next_ + bytes);
   return {shared_, std::exchange(next_, next_ + padded)};
 }
 
@@ -142,10 +150,6 @@ Tensor Analysis::result(const char* name, Dims shape, DType dtype, std::string_v
     require(out.device() == device() || (out.device().is_cpu() && !queue().capturing), op_,
             ": out is on ", out.device(), " but the work is on ", device());
     core::check_writable(op_, "out", out);
-    for (const Tensor& input : inputs_) {
-      require(!core::overlap(out, input), op_, ": out for ", name, " overlaps an input");
-    }
-    inputs_.push_back(out);  // the later ones must not overlap it either
   }
   std::string labels = core::checked_layout(op_, layout, shape);
   if (out && out.device() == device() && is_plain(out)) {

@@ -65,7 +65,6 @@ class Analysis final : private core::Work, public Context {
 
   const char* op_;
   const Run& arguments_;
-  std::vector<Tensor> inputs_;
   std::vector<Tensor> results_;
   int most_results_;
   /// The block that small results share, and the part of it that is left.

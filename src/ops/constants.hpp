@@ -7,8 +7,7 @@ namespace pixloom::ops {
 
 /// Makes each image's constants of an operation from a step's arguments. `Rule` is plain data with
 ///
-///     PIXLOOM_HD void operator()(const Values* arguments, std::int64_t image, Constants& out)
-///     const
+///   PIXLOOM_HD void operator()(const Values* arguments, int64_t image, Constants& out) const;
 ///
 /// and a .cu file says PIXLOOM_FOR_EACH(Derive<Rule>).
 template <class Rule>

@@ -11,9 +11,6 @@ namespace {
 using core::require;
 using std::int64_t;
 
-// More than any argument needs; a larger tensor was given by mistake.
-constexpr int64_t most_numbers = int64_t{1} << 26;
-
 // Filled before main, and never destroyed: a daemon thread may be in a call when the process ends.
 std::vector<const Operator*>& declared() {
   static auto* const all = new std::vector<const Operator*>;
@@ -29,6 +26,11 @@ const ops::Kind& kind_called(std::string_view name) {
   const auto place = place_of(name);
   require(place != declared().end() && (*place)->name == name, "there is no operator ", name);
   return static_cast<const ops::Kind&>(**place);
+}
+
+void check_present(const Step& step) {
+  require(step.internal() != nullptr, step.name(),
+          ": this Step has no arguments: it was moved from");
 }
 
 struct FieldCheck {
@@ -90,49 +92,13 @@ struct FieldCheck {
 
 }  // namespace
 
-Numbers::Numbers(std::vector<double> values, Dims shape)
-    : values_(std::move(values)), shape_(std::move(shape)), given_(true) {
-  core::check_shape("Numbers", shape_, DType::float64);
-  int64_t count = 1;
-  for (const int64_t extent : shape_) count *= extent;
-  require(count == std::ssize(values_), "Numbers: there are ", values_.size(),
-          " values for the shape ", shape_);
-}
-
-Numbers::Numbers(std::initializer_list<std::initializer_list<double>> rows)
-    : shape_{std::ssize(rows), rows.size() == 0 ? 0 : std::ssize(*rows.begin())}, given_(true) {
-  for (const auto& row : rows) {
-    require(std::ssize(row) == shape_[1], "Numbers: a row has ", row.size(),
-            " values but the first has ", shape_[1]);
-    values_.insert(values_.end(), row);
-  }
-}
-
-Numbers::Numbers(const Tensor& tensor) : given_(static_cast<bool>(tensor)) {
-  if (!given_) return;
-  shape_ = tensor.shape();
-  if (tensor.device().is_cuda()) {
-    tensor_ = tensor;
-    return;
-  }
-  require(tensor.size() <= most_numbers, "Numbers: the shape ", shape_, " exceeds the limit of ",
-          most_numbers, " values");
-  const Tensor packed = tensor.packed();
-  const auto* next = static_cast<const std::uint8_t*>(packed.data());
-  values_.resize(packed.size());
-  for (double& value : values_) {
-    value = pixel::load_number(packed.dtype(), next);
-    next += size_of(packed.dtype());
-  }
-}
-
 std::span<const Operator* const> operators() { return declared(); }
 
 Step::Step(std::string_view name, const void* how)
     : op_(&kind_called(name)), how_(ops::kind_of(*this).make(how)) {}
 
 Step::Step(const Operator& op, std::span<const std::optional<Value>> arguments)
-    : op_(&kind_called(op.name)) {
+    : op_(&kind_called(op.name != nullptr ? op.name : "")) {
   const ops::Kind& kind = ops::kind_of(*this);
   require(arguments.size() <= kind.fields.size(), op.name, ": there are ", arguments.size(),
           " arguments for ", kind.fields.size(), " parameters");
@@ -151,6 +117,7 @@ Step::Step(const Operator& op, std::span<const std::optional<Value>> arguments)
 }
 
 Value Step::argument(std::size_t index) const {
+  check_present(*this);
   const std::vector<ops::Field>& fields = ops::kind_of(*this).fields;
   require(index < fields.size(), name(), " has no parameter ", index);
   return fields[index].get(fields[index].locate(const_cast<void*>(how_.get())));
@@ -199,6 +166,7 @@ bool declare(Kind kind) {
 }
 
 void validate(const Step& step) {
+  check_present(step);
   const Kind& kind = kind_of(step);
   for (std::size_t i = 0; i < kind.fields.size(); ++i) {
     std::visit(FieldCheck{kind.name, kind.fields[i]}, step.argument(i));
@@ -218,37 +186,6 @@ Size Site::sized(int64_t width, int64_t height) const {
           "x", height, ", but no side may exceed ", max_side);
   return {static_cast<int>(std::max<int64_t>(width, 1)),
           static_cast<int>(std::max<int64_t>(height, 1))};
-}
-
-void Plan::require_dtype(std::initializer_list<DType> allowed) const {
-  if (std::ranges::count(allowed, format.dtype) != 0) return;
-  std::string list;
-  for (const DType dtype : allowed) core::add_word(list, name_of(dtype));
-  core::fail(op, ": image ", image, " is ", format.dtype, " but must be ",
-             allowed.size() == 1 ? "" : "one of ", list);
-}
-
-void Plan::require_pixel_type() const {
-  using enum DType;
-  require_dtype({uint8, int8, uint16, int16, float16, bfloat16, float32});
-}
-
-void Plan::require_channels(std::initializer_list<int> allowed) const {
-  if (std::ranges::count(allowed, format.channels) != 0) return;
-  std::string list;
-  for (const int count : allowed) list += (list.empty() ? "" : " or ") + core::text(count);
-  core::fail(op, ": image ", image, " has ", format.channels,
-             format.channels == 1 ? " channel" : " channels", " but must have ", list);
-}
-
-pixel::Pixel Plan::per_channel(const char* name, const PerChannel& each) const {
-  const auto count = std::ssize(each.values);
-  require(count == 1 || count == format.channels, op, ": ", name, " has ", count,
-          " values but the image has ", format.channels,
-          format.channels == 1 ? " channel" : " channels");
-  pixel::Pixel result = pixel::all(each.values[0]);
-  for (int c = 1; c < count; ++c) result[c] = static_cast<float>(each.values[c]);
-  return result;
 }
 
 }  // namespace ops

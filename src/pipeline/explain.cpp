@@ -19,8 +19,8 @@ int64_t target_bytes(const fused::Launch& launch) {
 
 const char* sampler_name(fused::Sampler sampler) {
   constexpr std::array<const char*, fused::sampler_count> names{
-      "none",  "two taps", "polynomial", "cell mean", "antialias", "antialias, rows first",
-      "float", "warp"};
+      "none",  "two taps",          "polynomial", "cell mean", "antialias", "antialias, rows first",
+      "float", "float, rows first", "warp"};
   return names.at(static_cast<std::size_t>(sampler));
 }
 
@@ -28,6 +28,8 @@ const char* sampler_name(fused::Sampler sampler) {
 
 std::string Call::explain() {
   std::ostringstream body;
+  body.exceptions(std::ios::badbit);
+  body.imbue(std::locale::classic());
   int64_t passes = 0;
   int64_t launches = 0;
   for (Group& group : groups_) {

@@ -7,29 +7,27 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <pixloom/color.hpp>
 #include <pixloom/framing.hpp>
 #include <pixloom/values.hpp>
 
 #include "core/check.hpp"
+#include "pipeline/document.hpp"
+#include "pipeline/training.hpp"
 
 namespace pixloom {
 namespace {
 
 using core::require;
+using pipeline::clip_colors;
+using pipeline::ColorStatistics;
+using pipeline::Document;
+using pipeline::imagenet_colors;
+using pipeline::Json;
 using std::int64_t;
-using Json = nlohmann::json;
 using Path = std::filesystem::path;
 
-struct Statistics {
-  std::array<double, 3> mean;
-  std::array<double, 3> std;
-};
-constexpr Statistics halves{{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};
-constexpr Statistics imagenet{{0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
-constexpr Statistics openai{{0.48145466, 0.4578275, 0.40821073},
-                            {0.26862954, 0.26130258, 0.27577711}};
+constexpr ColorStatistics halves{{0.5, 0.5, 0.5}, {0.5, 0.5, 0.5}};
 
 // What a `size` that is one number means.
 enum class Sizing {
@@ -49,7 +47,7 @@ struct Processor {
   /// 0 if it has none.
   int crop_size;
   Filter filter;
-  Statistics statistics;
+  ColorStatistics statistics;
   /// The switches `do_...` that are on, and those that are off but may be set, between spaces.
   std::string_view on;
   std::string_view off;
@@ -58,12 +56,12 @@ struct Processor {
 // clang-format off: one class a row
 constexpr std::array<Processor, 11> processors{{
     {"Beit", " beit data2vec-vision ", Sizing::square, 224, 224, Filter::cubic, halves, " normalize ", " center_crop "},
-    {"Bit", " bit dinov2 ", Sizing::shorter, 224, 224, Filter::cubic, openai, " center_crop normalize ", " pad "},
-    {"Blip", " blip blip-2 ", Sizing::square, 384, 0, Filter::cubic, openai, " normalize ", " center_crop pad "},
-    {"CLIP", " clip ", Sizing::shorter, 224, 224, Filter::cubic, openai, " center_crop normalize ", " pad "},
+    {"Bit", " bit dinov2 ", Sizing::shorter, 224, 224, Filter::cubic, clip_colors, " center_crop normalize ", " pad "},
+    {"Blip", " blip blip-2 ", Sizing::square, 384, 0, Filter::cubic, clip_colors, " normalize ", " center_crop pad "},
+    {"CLIP", " clip ", Sizing::shorter, 224, 224, Filter::cubic, clip_colors, " center_crop normalize ", " pad "},
     {"ConvNext", " convnext convnextv2 cvt regnet resnet ", Sizing::convnext, 384, 0, Filter::cubic, halves, " normalize ", ""},
     {"DeiT", " deit ", Sizing::square, 256, 224, Filter::cubic, halves, " center_crop normalize ", " pad "},
-    {"Detr", " detr table-transformer ", Sizing::detr, 800, 0, Filter::linear, imagenet, " normalize pad ", ""},
+    {"Detr", " detr table-transformer ", Sizing::detr, 800, 0, Filter::linear, imagenet_colors, " normalize pad ", ""},
     {"MobileNetV2", " mobilenet_v2 ", Sizing::shorter, 256, 224, Filter::linear, halves, " center_crop normalize ", ""},
     {"MobileViT", " mobilevit ", Sizing::shorter, 224, 256, Filter::cubic, halves, " center_crop flip_channel_order ", ""},
     {"Siglip", " siglip ", Sizing::shorter, 224, 0, Filter::cubic, halves, " normalize ", " center_crop pad "},
@@ -78,7 +76,7 @@ bool lists(std::string_view words, const std::string& word) {
 // Files
 
 // Empty if there is no such file.
-std::optional<Json> read_object(const Path& path) {
+Document read_object(const Path& path) {
   constexpr std::size_t most_bytes = 16 << 20;
   constexpr int most_depth = 32;
   std::error_code ignored;
@@ -89,24 +87,22 @@ std::optional<Json> read_object(const Path& path) {
     require(text.size() <= most_bytes, path.filename(), " exceeds ", most_bytes, " bytes");
     file.read(block.data(), block.size());
   }
+  if (!file.eof() && errno == ENOMEM) throw std::bad_alloc();
   if (!file.eof()) core::fail<IoError>("cannot read ", path.filename(), ": ", std::strerror(errno));
-  const auto watch = [&](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-    require(depth <= most_depth, path.filename(), " is nested too deeply");
-    return true;
+  const Path name = path.filename();
+  const auto watch = [&](const pipeline::Token& token) {
+    require(token.depth <= most_depth, name, " is nested too deeply");
   };
-  try {
-    Json json = Json::parse(text, watch);
-    require(json.is_object(), path.filename(), " holds no JSON object");
-    return json;
-  } catch (const Json::exception& error) {
-    core::fail(path.filename(), " is not JSON: ", std::strchr(error.what(), ' ') + 1);
-  }
+  Document json =
+      pipeline::parse_json(text, {.watch = watch, .complaint = core::text(name, " is not JSON: ")});
+  require(json->is_object(), name, " holds no JSON object");
+  return json;
 }
 
 // A JSON object. A null turns a switch off, as it does in transformers, and else counts as absent.
 class Settings {
  public:
-  explicit Settings(Json object) : object_(std::move(object)) {}
+  explicit Settings(Document object) : owner_(std::move(object)), object_(*owner_) {}
 
   const Json& all() const { return object_; }
   const Json* find(const std::string& key) const {
@@ -144,11 +140,12 @@ class Settings {
   }
 
  private:
-  Json object_;
+  Document owner_;
+  const Json& object_;
 };
 
 Settings read_settings(const Path& path, bool is_folder) {
-  std::optional<Json> json = read_object(is_folder ? path / "preprocessor_config.json" : path);
+  Document json = read_object(is_folder ? path / "preprocessor_config.json" : path);
   if (!json && is_folder) json = read_object(path / "processor_config.json");
   if (!json) {
     core::fail<IoError>(is_folder ? "the folder has no preprocessor_config.json"
@@ -156,7 +153,7 @@ Settings read_settings(const Path& path, bool is_folder) {
   }
   // A processor of images and text keeps the part for images under a key.
   const auto part = json->find("image_processor");
-  return Settings(part != json->end() && part->is_object() ? *part : *json);
+  return Settings(part != json->end() && part->is_object() ? Document(json, &*part) : json);
 }
 
 const Processor& processor_of(const Settings& settings, const Path& folder) {
@@ -168,8 +165,8 @@ const Processor& processor_of(const Settings& settings, const Path& folder) {
   if (type.empty()) type = settings.text("feature_extractor_type");
   std::string model;
   if (type.empty()) {
-    model =
-        Settings(read_object(folder / "config.json").value_or(Json::object())).text("model_type");
+    const Document config = read_object(folder / "config.json");
+    if (config) model = Settings(config).text("model_type");
     require(!model.empty(),
             "it has no image_processor_type, and no config.json beside it has a model_type");
   }
@@ -277,7 +274,7 @@ class Translator {
   Extent rectangle(const std::string& key, int otherwise) const {
     const Json* value = settings_.find(key);
     require(value != nullptr || otherwise != 0, key, " is missing");
-    const Extent size = extent(key, value != nullptr ? *value : Json(otherwise), true);
+    const Extent size = value != nullptr ? extent(key, *value, true) : extent(key, otherwise, true);
     if (size.width == 0) settings_.refuse(key, " but must have a height and a width");
     return size;
   }

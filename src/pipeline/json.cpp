@@ -6,18 +6,19 @@
 // Numbers are a number or nested lists. A tensor is an object with its dtype, shape, layout and
 // packed little-endian bytes in base64.
 
-#include <nlohmann/json.hpp>
 #include <pixloom/pipeline.hpp>
 
 #include "core/check.hpp"
-#include "core/layout.hpp"
 #include "core/strided.hpp"
+#include "core/text.hpp"
+#include "pipeline/document.hpp"
 
 namespace pixloom {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using core::require;
+using pipeline::Json;
+using pipeline::Token;
 
 constexpr std::string_view format_name = "pixloom-pipeline";
 constexpr int format_version = 1;
@@ -65,50 +66,65 @@ void from_base64(std::string_view text, std::uint8_t* bytes) {
   }
 }
 
-// Turns each kind of argument into JSON.
+// A member of an object that has others before it. Keys are written by hand, to keep their order.
+std::string further_member(const char* key, const std::string& json) {
+  return core::text(",\"", key, "\":") + json;
+}
+
+// Lists are written by hand too: see Document.
+template <class Write>
+std::string list_text(std::int64_t count, const Write& write) {
+  std::string text = "[";
+  for (std::int64_t i = 0; i < count; ++i) text.append(i == 0 ? "" : ",").append(write(i));
+  return text += ']';
+}
+template <class T>
+std::string list_text(const std::vector<T>& numbers) {
+  return list_text(std::ssize(numbers), [&](std::int64_t i) { return Json(numbers[i]).dump(); });
+}
+
+// Turns each kind of argument into JSON text.
 struct Writer {
-  static Json nested(const double*& next, std::span<const std::int64_t> shape) {
+  static std::string nested(const double*& next, std::span<const std::int64_t> shape) {
     if (shape.empty()) {
       const double number = *next++;
       const bool whole =
           number == std::floor(number) && std::abs(number) < 0x1p53 && !std::signbit(number);
-      return whole ? Json(static_cast<std::int64_t>(number)) : Json(number);
+      return whole ? std::to_string(static_cast<std::int64_t>(number)) : Json(number).dump();
     }
-    Json list = Json::array();
-    for (std::int64_t i = 0; i < shape[0]; ++i) list.push_back(nested(next, shape.subspan(1)));
-    return list;
+    return list_text(shape[0], [&](std::int64_t) { return nested(next, shape.subspan(1)); });
   }
 
-  Json operator()(std::monostate /*nothing*/) const { return {}; }
-  Json operator()(const PerChannel& each) const {
-    return each.values.size() == 1 ? Json(each.values[0]) : Json(each.values);
+  std::string operator()(std::monostate /*nothing*/) const { return "null"; }
+  std::string operator()(const PerChannel& each) const {
+    return each.values.size() == 1 ? Json(each.values[0]).dump() : list_text(each.values);
   }
-  Json operator()(const Numbers& numbers) const {
+  std::string operator()(const Numbers& numbers) const {
     const Numbers here = numbers.tensor() ? numbers.tensor().to(Device::cpu()) : numbers;
     const double* next = here.values().data();
     return nested(next, here.shape());
   }
-  Json operator()(const Tensor& tensor) const {
+  std::string operator()(const Tensor& tensor) const {
     require(tensor.nbytes() <= max_bytes / 4 * 3, "to_json: an argument of ", tensor.nbytes(),
             " bytes exceeds the limit of ", max_bytes / 4 * 3);
     const Tensor here = tensor.to(Device::cpu()).packed();
     const std::span bytes(static_cast<const std::uint8_t*>(here.data()), here.nbytes());
-    return {{"dtype", name_of(here.dtype())},
-            {"shape", here.shape()},
-            {"layout", here.layout()},
-            {"data", to_base64(bytes)}};
+    return core::text(R"({"dtype":")", here.dtype(), '"') +
+           further_member("shape", list_text(here.shape())) +
+           further_member("layout", Json(here.layout()).dump()) +
+           further_member("data", '"' + to_base64(bytes) + '"') + '}';
   }
-  Json operator()(const Images& images) const {
-    Json list = Json::array();
+  std::string operator()(const Images& images) const {
+    std::string list;
     for (const Images::Item& item : images.items()) {
       require(item.index() == 0, "to_json: an argument is an Image, but must be a tensor");
-      list.push_back((*this)(std::get<Tensor>(item)));
+      list.append(list.empty() ? "" : ",").append((*this)(std::get<Tensor>(item)));
     }
-    return images.is_list() ? list : list[0];
+    return images.is_list() ? '[' + list + ']' : list;
   }
   template <class Plain>
-  Json operator()(const Plain& value) const {
-    return value;
+  std::string operator()(const Plain& value) const {
+    return Json(value).dump();
   }
 };
 
@@ -155,9 +171,10 @@ class Reader {
       case integer: return whole(json);
       case number: expect(json, json.is_number(), "a number"); return json.get<double>();
       case per_channel: {
-        const Json list = json.is_array() ? json : Json::array({json});
-        expect(json, std::ranges::all_of(list, &Json::is_number), "a number or a list of numbers");
-        return PerChannel(list.get<std::vector<double>>());
+        if (json.is_number()) return PerChannel(json.get<double>());
+        expect(json, json.is_array() && std::ranges::all_of(json, &Json::is_number),
+               "a number or a list of numbers");
+        return PerChannel(json.get<std::vector<double>>());
       }
       case numbers: return numbers_of(json);
       case tensor: return tensor_of(json);
@@ -223,8 +240,7 @@ class Reader {
     std::string data = word_of(member("data"));
     members.check_all_known();
     data.erase(data.find_last_not_of('=') + 1);
-    std::int64_t bytes = size_of(dtype);
-    for (const std::int64_t extent : shape) bytes *= extent;
+    const std::int64_t bytes = core::element_count(shape) * size_of(dtype);
     require(std::ssize(data) * 3 / 4 == bytes, parameter_.name, " has ", data.size() * 3 / 4,
             " bytes of data, but ", shape, " ", dtype, " takes ", bytes);
     Tensor result = Tensor::empty(shape, dtype, {.layout = layout});
@@ -271,36 +287,30 @@ std::string narrowed(std::string_view text) {
   return bytes;
 }
 
-Json parse_document(std::string_view text) {
+pipeline::Document parse_document(std::string_view text) {
   require(std::ssize(text) <= max_bytes, text.size(), " bytes exceed the limit of ", max_bytes);
   // The keys of each open object. The parser would let the last of two equal keys win silently.
   std::array<std::vector<std::string>, max_depth + 1> keys;
   int steps = 0;
   int values = 0;
-  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+  const auto watch = [&](const Token& token) {
+    const int depth = token.depth;
     require(depth <= max_depth, "it is nested deeper than a pipeline can be");
-    if (event == Json::parse_event_t::object_start && depth < max_depth) keys.at(depth + 1).clear();
     require(++values <= max_values, "it has more than ", max_values, " values");
-    if (event == Json::parse_event_t::object_start && depth == 2) {
-      require(++steps <= max_steps, "a pipeline has at most ", max_steps, " steps");
+    if (token.kind == Token::Kind::object_start) {
+      if (depth < max_depth) keys.at(depth + 1).clear();
+      require(depth != 2 || ++steps <= max_steps, "a pipeline has at most ", max_steps, " steps");
     }
-    if (event != Json::parse_event_t::key) return true;
+    if (token.kind != Token::Kind::key) return;
     std::vector<std::string>& seen = keys.at(depth);
-    const std::string key = core::capitals(parsed.get<std::string>());
-    if (std::ranges::count(seen, key) != 0)
-      core::fail("the key ", shown(parsed), " is given twice");
+    const std::string key = core::capitals(token.key);
+    if (std::ranges::count(seen, key) != 0) {
+      core::fail("the key ", shown(token.key), " is given twice");
+    }
     require(seen.size() < 64, "an object has more keys than any step");
     seen.push_back(key);
-    return true;
   };
-  try {
-    return Json::parse(narrowed(text), watch, true, true);
-  } catch (const Json::exception& error) {
-    std::string message = error.what();
-    message = message.substr(message.find("] ") + 2, 200);
-    for (char& c : message) c = c >= ' ' && c <= '~' ? c : '?';
-    core::fail(message);
-  }
+  return pipeline::parse_json(narrowed(text), {.watch = watch, .allows_comments = true});
 }
 
 }  // namespace
@@ -309,15 +319,15 @@ std::string Pipeline::to_json() const {
   std::string text = core::text("{\n  \"format\": \"", format_name,
                                 "\",\n  \"version\": ", format_version, ",\n  \"steps\": [");
   for (const Step& step : steps()) {
-    Json json{{"op", step.name()}};
+    text += core::text(&step == steps().data() ? "" : ",", "\n    {\"op\":\"", step.name(), '"');
     for (std::size_t i = 0; const Parameter& parameter : step.op().parameters) {
       const Value argument = step.argument(i++);
       if (argument.index() == 0) continue;
       require(!parameter.is_written, "to_json: ", step.name(), " writes to its ", parameter.name,
               ", which cannot be stored");
-      json[parameter.name] = std::visit(Writer{}, argument);
+      text += further_member(parameter.name, std::visit(Writer{}, argument));
     }
-    text += (&step == steps().data() ? "\n    " : ",\n    ") + json.dump();
+    text += '}';
   }
   text += "\n  ]\n}\n";
   // What is stored must open again.
@@ -334,8 +344,8 @@ std::string Pipeline::to_json() const {
 Pipeline Pipeline::from_json(std::string_view text) {
   std::string place = "pipeline JSON";
   try {
-    const Json document = parse_document(text);
-    Members members(document, "the document");
+    const pipeline::Document document = parse_document(text);
+    Members members(*document, "the document");
     const Json* format = members.find("format");
     const Json* version = members.find("version");
     const Json* list = members.find("steps");

@@ -21,26 +21,6 @@ bool needs_no_tag(const Format& format) {
   return core::is_direct(color) && !core::is_blue_first(color);
 }
 
-// Unlike `extent_of`, this checks nothing: that was done when the tensor was made.
-std::pair<std::intptr_t, std::intptr_t> bytes_of(const Tensor& tensor) {
-  const core::TensorData& data = tensor.internal();
-  const auto first = reinterpret_cast<std::intptr_t>(data.first);
-  // Unsigned, since the strides of an empty tensor may be anything.
-  std::uint64_t below = 0;
-  std::uint64_t above = size_of(data.dtype);
-  for (std::size_t i = 0; i < data.shape.size(); ++i) {
-    if (data.shape[i] == 0) return {first, first};
-    const std::int64_t stride = data.strides[i];
-    const std::uint64_t reach = static_cast<std::uint64_t>(stride) * (data.shape[i] - 1);
-    if (stride < 0) {
-      below += reach;
-    } else {
-      above += reach;
-    }
-  }
-  return {first + static_cast<std::intptr_t>(below), first + static_cast<std::intptr_t>(above)};
-}
-
 }  // namespace
 
 Output::Output(const char* op, std::vector<Outcome> outcomes, std::optional<std::int64_t> count,
@@ -89,28 +69,13 @@ void Output::adopt(const Images& out) {
     given_.push_back(*tensor);
     require(tensor->device() == given_[0].device(), op_, ": out ", i, " is on ", tensor->device(),
             " but out 0 is on ", given_[0].device());
-    const auto [begin, end] = bytes_of(*tensor);
-    claims_.push_back({begin, end, end, i});
   }
-  std::ranges::sort(claims_, {}, &Claim::begin);
-  for (std::size_t i = 1; i < claims_.size(); ++i) {
-    claims_[i].reach = std::max(claims_[i].end, claims_[i - 1].reach);
-    check_apart(given_[claims_[i].index], "another tensor of out", i);
-  }
+  claims_ = core::Claims(given_);
+  require(!claims_.overlap_each_other(), op_, ": out overlaps another tensor of out");
 }
 
 void Output::check_apart(const Tensor& input) const {
-  if (!given_.empty()) check_apart(input, "the input", claims_.size());
-}
-
-void Output::check_apart(const Tensor& other, const char* role, std::size_t claims) const {
-  const auto [begin, end] = bytes_of(other);
-  const auto candidates = std::span(claims_).first(claims);
-  auto claim = std::ranges::lower_bound(candidates, end, {}, &Claim::begin);
-  while (claim != candidates.begin() && std::prev(claim)->reach > begin) {
-    --claim;
-    require(!core::overlap(given_[claim->index], other), op_, ": out overlaps ", role);
-  }
+  require(given_.empty() || !claims_.overlap(input), op_, ": out overlaps the input");
 }
 
 void Output::prepare(core::Work& work, const std::shared_ptr<Allocator>& allocator) {
@@ -140,6 +105,7 @@ void Output::prepare(core::Work& work, const std::shared_ptr<Allocator>& allocat
   for (std::size_t i = 0; i < results.size(); ++i) {
     results[i].storage = storage;
     results[i].first = storage->data() + offsets[i];
+    work.pad(results[i].first + results[i].shape[0] * results[i].strides[0]);
     working_.push_back(std::move(results[i]).handle());
   }
 }

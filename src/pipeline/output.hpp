@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/claims.hpp"
 #include "core/storage.hpp"
 #include "pipeline/picture.hpp"
 
@@ -39,24 +40,15 @@ class Output {
   bool stacked() const { return count_.has_value(); }
 
  private:
-  // The bytes of one tensor of `out`.
-  struct Claim {
-    std::intptr_t begin;
-    std::intptr_t end;
-    std::intptr_t reach;  // the highest `end` of this claim and those sorted before it
-    std::size_t index;
-  };
-
   std::size_t tensor_count() const { return stacked() ? 1 : outcomes_.size(); }
   void adopt(const Images& out);
-  void check_apart(const Tensor& other, const char* role, std::size_t claims) const;
 
   const char* op_;
   std::vector<Outcome> outcomes_;
   std::optional<std::int64_t> count_;
   std::optional<Color> shared_color_;
   std::vector<Tensor> given_;
-  std::vector<Claim> claims_;  // by address
+  core::Claims claims_;  // of `given_`
   std::vector<Tensor> working_;
 };
 

@@ -71,6 +71,7 @@ Picture read_tensor(const char* op, const Tensor& tensor, int64_t image) {
 Picture read_image(const char* op, const Image& picture, int64_t image) {
   const Color format = picture.format();
   const std::vector<Tensor>& planes = picture.planes();
+  require(!planes.empty(), "this Image has no planes: it was moved from");
   Source source;
   for (std::size_t i = 0; i < planes.size(); ++i) {
     const Dims& strides = planes[i].strides();

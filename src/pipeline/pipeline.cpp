@@ -4,7 +4,7 @@
 #include <pixloom/values.hpp>
 
 #include "core/check.hpp"
-#include "core/layout.hpp"
+#include "core/text.hpp"
 #include "pipeline/call.hpp"
 
 namespace pixloom {
@@ -94,6 +94,13 @@ std::string Pipeline::explain(const Images& image, const Tensor& boxes, const Ru
   return Call(data(), image, &boxes, run).explain();
 }
 
-bool Pipeline::operator==(const Pipeline& other) const { return to_json() == other.to_json(); }
+bool Pipeline::operator==(const Pipeline& other) const {
+  if (data_ == other.data_) return true;
+  try {
+    return to_json() == other.to_json();
+  } catch (const InvalidArgument&) {
+    return false;  // one that cannot be stored equals only its copies
+  }
+}
 
 }  // namespace pixloom

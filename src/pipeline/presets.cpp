@@ -3,18 +3,28 @@
 #include <pixloom/values.hpp>
 
 #include "core/check.hpp"
-#include "core/layout.hpp"
+#include "core/text.hpp"
+#include "pipeline/training.hpp"
 
 namespace pixloom::presets {
+
+namespace {
+
+Normalize normalization(const pipeline::ColorStatistics& colors, Like like) {
+  const auto& [mean, deviation] = colors;
+  return {.mean = {mean[0], mean[1], mean[2]},
+          .std = {deviation[0], deviation[1], deviation[2]},
+          .like = like};
+}
+
+}  // namespace
 
 Pipeline imagenet() {
   return Pipeline{}
       .convert_color({.target = Color::rgb})
       .resize({.shorter = 256, .like = Like::pillow})
       .center_crop({.width = 224, .height = 224, .like = Like::torchvision_v1})
-      .normalize({.mean = {0.485, 0.456, 0.406},
-                  .std = {0.229, 0.224, 0.225},
-                  .like = Like::torchvision_v1})
+      .normalize(normalization(pipeline::imagenet_colors, Like::torchvision_v1))
       .to_layout("CHW");
 }
 
@@ -23,9 +33,7 @@ Pipeline clip() {
       .convert_color({.target = Color::rgb})
       .resize({.shorter = 224, .filter = Filter::cubic, .like = Like::pillow})
       .center_crop({.width = 224, .height = 224})
-      .normalize({.mean = {0.48145466, 0.4578275, 0.40821073},
-                  .std = {0.26862954, 0.26130258, 0.27577711},
-                  .like = Like::pillow})
+      .normalize(normalization(pipeline::clip_colors, Like::pillow))
       .to_layout("CHW");
 }
 

@@ -28,6 +28,8 @@ int64_t allocate_targets(const fused::Launch& launch, bool planar, core::Work& w
     const int64_t line = element * job.x.size;
     job.target = planar ? fused::Target{next, line, element, line * job.y.size}
                         : fused::Target{next, pixel * job.x.size, pixel, element};
+    work.pad(reinterpret_cast<std::byte*>(next) + pixel * job.x.size * job.y.size, launch.repeat,
+             static_cast<int64_t>(total));
     next += bytes_of(job);
   }
   return static_cast<int64_t>(total);

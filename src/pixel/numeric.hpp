@@ -17,8 +17,11 @@
 #endif
 #ifdef __CUDA_ARCH__
 #define PIXLOOM_UNROLL _Pragma("unroll")
+// For outer loops: unrolled, they only cost the GPU registers and the build time.
+#define PIXLOOM_ROLLED _Pragma("unroll 1")
 #else
 #define PIXLOOM_UNROLL
+#define PIXLOOM_ROLLED
 #endif
 
 namespace pixloom::pixel {

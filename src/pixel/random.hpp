@@ -6,16 +6,19 @@
 
 namespace pixloom::pixel {
 
+/// SplitMix64 (Steele et al., 2014): the number that follows `state`, which then grows by the step.
+inline constexpr std::uint64_t split_mix_step = 0x9e3779b97f4a7c15;
+PIXLOOM_HD std::uint64_t split_mix(std::uint64_t state) {
+  std::uint64_t bits = state + split_mix_step;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
+
 /// The key of a step with `seed`, in a call with `call_seed`. Steps with the same seeds but another
 /// `purpose` draw other numbers.
 PIXLOOM_HD std::uint64_t random_key(std::uint64_t seed, std::uint64_t call_seed, int purpose) {
-  const auto scramble = [](std::uint64_t bits) {  // SplitMix64
-    bits += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
-  };
-  return scramble(scramble(seed ^ static_cast<std::uint64_t>(purpose) << 56) + call_seed);
+  return split_mix(split_mix(seed ^ static_cast<std::uint64_t>(purpose) << 56) + call_seed);
 }
 
 /// Philox 4x32 with ten rounds (Salmon et al., 2011).

@@ -19,6 +19,7 @@ enum class Kernel : std::uint8_t {
   nearest_running,  ///< Pillow's, and OpenCV 5's exact one
   nearest_center,   ///< Pillow's for 16 bits
   nearest_torch,
+  nearest_torch_small,  ///< PyTorch's exact one for small images, which rounds once less
   nearest_torch_exact,
   linear,
   linear_area,  ///< OpenCV's area when an axis grows
@@ -147,8 +148,10 @@ PIXLOOM_HD int nearest_index(const Table& table, int d, double running) {
     case Kernel::nearest_center: return static_cast<int>((d + 0.5) * table.ratio() + table.low);
     case Kernel::nearest_torch:
       return static_cast<int>(static_cast<float>(d) * torch_ratio + table.low);
-    case Kernel::nearest_torch_exact:
+    case Kernel::nearest_torch_small:
       return static_cast<int>(static_cast<float>((d + 0.5) * torch_ratio) + table.low);
+    case Kernel::nearest_torch_exact:
+      return static_cast<int>(static_cast<float>((d + 0.5) * torch_ratio - 0.5) + 0.5F + table.low);
     default: return static_cast<int>(running);
   }
 }

@@ -7,6 +7,7 @@
 
 #include "core/check.hpp"
 #include "core/color.hpp"
+#include "pipeline/training.hpp"
 #include "pixel/numeric.hpp"
 
 namespace pixloom::view {
@@ -106,11 +107,11 @@ Extent extent_of(const Source& source, std::span<const Tile> tiles, int64_t offs
 
 Scaling between(double low, double high) { return {{low, low, low}, {high, high, high}}; }
 
-Scaling normalised(std::string_view name, std::array<double, 3> mean, std::array<double, 3> std) {
+Scaling normalised(std::string_view name, const pipeline::ColorStatistics& colors) {
   Scaling scaling{.name = name};
   for (int c = 0; c < 3; ++c) {
-    scaling.low[c] = -mean[c] / std[c];
-    scaling.high[c] = (1 - mean[c]) / std[c];
+    scaling.low[c] = -colors.mean[c] / colors.std[c];
+    scaling.high[c] = (1 - colors.mean[c]) / colors.std[c];
   }
   return scaling;
 }
@@ -150,9 +151,8 @@ Scaling choose_scaling(const Source& source, std::span<const Tile> tiles) {
   // The usual ranges that hold every value, the likeliest first.
   std::vector<Scaling> usual{between(0, 1), between(-1, 1)};
   if (colors == 3 && pixel::is_float(source.dtype)) {
-    usual.push_back(normalised("ImageNet", {0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}));
-    usual.push_back(normalised("CLIP", {0.48145466, 0.4578275, 0.40821073},
-                               {0.26862954, 0.26130258, 0.27577711}));
+    usual.push_back(normalised("ImageNet", pipeline::imagenet_colors));
+    usual.push_back(normalised("CLIP", pipeline::clip_colors));
   }
   if (colors == 3 && all.high > 16) usual.push_back(between(0, 255));
   std::erase_if(usual, [&](const Scaling& scaling) {

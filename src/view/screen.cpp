@@ -9,7 +9,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <bit>
 #include <condition_variable>
 #include <list>
 #include <thread>
@@ -17,6 +16,7 @@
 
 #include "core/check.hpp"
 #include "core/fork_mutex.hpp"
+#include "core/text.hpp"
 #include "view/view.hpp"
 
 namespace pixloom::view {
@@ -55,10 +55,7 @@ struct Sdl {
   PIXLOOM_SDL(WasInit);
 };
 
-bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0';
-}
+bool is_set(const char* variable) { return !core::environment(variable).empty(); }
 
 // The connection to the display. Throws with the reason if there is none.
 struct Video : Sdl {
@@ -125,14 +122,9 @@ Screen& screen() {
 // Titles hold file names, and X11 takes only UTF-8. Bytes that are not become question marks.
 std::string valid_utf8(std::string text) {
   for (std::size_t i = 0; i < text.size();) {
-    const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
-    const int ones = std::countl_one(byte(i));
-    std::size_t end = i + 1;
-    while (std::cmp_less(end - i, ones) && std::countl_one(byte(end)) == 1) ++end;
-    const bool valid =
-        ones == 0 ? byte(i) >= ' ' : byte(i) >= 0xc2 && byte(i) <= 0xf4 && end == i + ones;
-    if (!valid) text[i] = '?';
-    i = valid ? end : i + 1;
+    const auto next = core::first_character(std::string_view(text).substr(i));
+    if (!next || next->code < ' ') text[i] = '?';
+    i += next ? next->length : 1;
   }
   return text;
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/check.hpp"
+#include "core/text.hpp"
 #include "view/screen.hpp"
 #include "view/view.hpp"
 
@@ -35,8 +36,7 @@ Tensor picture_of(const Scene& scene, std::int64_t max_size) {
 
 // A new, empty file that only this user can read.
 std::filesystem::path claim_file(const std::string& obstacle) {
-  const char* folder = std::getenv("TMPDIR");
-  if (folder == nullptr || *folder == '\0') folder = "/tmp";
+  const std::string folder = core::environment("TMPDIR", "/tmp");
   std::string name = std::filesystem::absolute(folder) / "pixloom-XXXXXX.png";
   const int descriptor = mkstemps(name.data(), 4);
   if (descriptor < 0) {

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /// MAX masks the filter in a warp's flags. 0 to 4 and 16 are OpenCV's values.
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_INTERP_NEAREST = 0,
   NVCV_INTERP_LINEAR = 1,
   NVCV_INTERP_CUBIC = 2,
@@ -19,7 +19,7 @@ typedef enum {
 } NVCVInterpolationType;
 
 /// Not OpenCV's values.
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_THRESH_BINARY = 1,
   NVCV_THRESH_BINARY_INV = 2,
   NVCV_THRESH_TRUNC = 4,
@@ -30,40 +30,48 @@ typedef enum {
   NVCV_THRESH_TRIANGLE = 64
 } NVCVThresholdType;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_ADAPTIVE_THRESH_MEAN_C = 0,
   NVCV_ADAPTIVE_THRESH_GAUSSIAN_C = 1
 } NVCVAdaptiveThresholdType;
 
-typedef enum { NVCV_ERODE = 0, NVCV_DILATE = 1, NVCV_OPEN = 2, NVCV_CLOSE = 3 } NVCVMorphologyType;
+typedef enum NVCV_DETAIL_ANY_INT {
+  NVCV_ERODE = 0,
+  NVCV_DILATE = 1,
+  NVCV_OPEN = 2,
+  NVCV_CLOSE = 3
+} NVCVMorphologyType;
 
-typedef enum { NVCV_CHANNEL_NO_OP = 0, NVCV_CHANNEL_REVERSE = 1 } NVCVChannelManip;
+typedef enum NVCV_DETAIL_ANY_INT {
+  NVCV_CHANNEL_NO_OP = 0,
+  NVCV_CHANNEL_REVERSE = 1
+} NVCVChannelManip;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_REMAP_ABSOLUTE = 0,
   NVCV_REMAP_ABSOLUTE_NORMALIZED = 1,
   NVCV_REMAP_RELATIVE_NORMALIZED = 2
 } NVCVRemapMapValueType;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_CONNECTIVITY_4_2D = 0,
   NVCV_CONNECTIVITY_6_3D = 1,
   NVCV_CONNECTIVITY_8_2D = 2,
   NVCV_CONNECTIVITY_26_3D = 3
 } NVCVConnectivityType;
 
-typedef enum { NVCV_LABEL_FAST = 0, NVCV_LABEL_SEQUENTIAL = 1 } NVCVLabelType;
+typedef enum NVCV_DETAIL_ANY_INT { NVCV_LABEL_FAST = 0, NVCV_LABEL_SEQUENTIAL = 1 } NVCVLabelType;
 
-typedef enum { NVCV_REMOVE_ISLANDS_OUTSIDE_MASK_ONLY = 0 } NVCVLabelMaskType;
+typedef enum NVCV_DETAIL_ANY_INT { NVCV_REMOVE_ISLANDS_OUTSIDE_MASK_ONLY = 0 } NVCVLabelMaskType;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_SIFT_USE_ORIGINAL_INPUT = 0,
   NVCV_SIFT_USE_EXPANDED_INPUT = 1
 } NVCVSIFTFlagType;
 
-typedef enum { NVCV_BRUTE_FORCE = 0 } NVCVPairwiseMatcherType;
+typedef enum NVCV_DETAIL_ANY_INT { NVCV_BRUTE_FORCE = 0 } NVCVPairwiseMatcherType;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_NORM_HAMMING = 0,
   NVCV_NORM_L1 = 1,
   NVCV_NORM_L2 = 2,
@@ -74,7 +82,7 @@ typedef enum {
   NVCV_NORM_HUBER = 7
 } NVCVNormType;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_OSD_NONE = 0,
   NVCV_OSD_RECT = 1,
   NVCV_OSD_TEXT = 2,
@@ -89,7 +97,7 @@ typedef enum {
   NVCV_OSD_MAX = 11
 } NVCVOSDType;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
 #ifndef None  // X11 defines it, also as 0
   None = 0,
 #endif

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <nvcv/Export.h>
+
 /// OpenCV's values and meanings.
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_BORDER_CONSTANT = 0,
   NVCV_BORDER_REPLICATE = 1,
   NVCV_BORDER_REFLECT = 2,

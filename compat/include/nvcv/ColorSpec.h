@@ -2,7 +2,7 @@
 
 #include <nvcv/Status.h>
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_COLOR_MODEL_UNDEFINED = 0,
   NVCV_COLOR_MODEL_YCbCr = 1,
   NVCV_COLOR_MODEL_RGB = 2,
@@ -14,7 +14,7 @@ typedef enum {
 } NVCVColorModel;
 
 /// A name that ends in R is its partner turned by a quarter.
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_CSS_NONE = 0,
   NVCV_CSS_444 = 0,
   NVCV_CSS_422 = 1,
@@ -27,7 +27,7 @@ typedef enum {
   NVCV_CSS_410R = 7
 } NVCVChromaSubsampling;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_RAW_BAYER_RGGB,
   NVCV_RAW_BAYER_BGGR,
   NVCV_RAW_BAYER_GRBG,
@@ -45,7 +45,7 @@ typedef enum {
 // clang-format on
 
 #define NVCV_DETAIL_ENTRY(name, value) NVCV_COLOR_SPEC_##name = (value),
-typedef enum { NVCV_DETAIL_COLOR_SPECS(NVCV_DETAIL_ENTRY) } NVCVColorSpec;
+typedef enum NVCV_DETAIL_ANY_INT { NVCV_DETAIL_COLOR_SPECS(NVCV_DETAIL_ENTRY) } NVCVColorSpec;
 #undef NVCV_DETAIL_ENTRY
 
 NVCV_PUBLIC const char* nvcvColorSpecGetName(NVCVColorSpec spec);

@@ -8,7 +8,7 @@ typedef struct NVCVByteRec {
   uint8_t value;
 } NVCVByte;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_DATA_KIND_UNSPECIFIED = -1,
   NVCV_DATA_KIND_UNSIGNED,
   NVCV_DATA_KIND_SIGNED,
@@ -17,7 +17,7 @@ typedef enum {
 } NVCVDataKind;
 
 /// Only pitch-linear memory can be allocated or wrapped.
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_MEM_LAYOUT_PITCH_LINEAR,
   NVCV_MEM_LAYOUT_BLOCK1_LINEAR,
   NVCV_MEM_LAYOUT_BLOCK2_LINEAR,
@@ -49,16 +49,21 @@ typedef enum {
 // clang-format on
 
 #define NVCV_DETAIL_ENTRY(name, components, bits) NVCV_PACKING_##name,
-typedef enum { NVCV_PACKING_0, NVCV_DETAIL_PACKINGS(NVCV_DETAIL_ENTRY) } NVCVPacking;
+typedef enum NVCV_DETAIL_ANY_INT {
+  NVCV_PACKING_0,
+  NVCV_DETAIL_PACKINGS(NVCV_DETAIL_ENTRY)
+} NVCVPacking;
 #undef NVCV_DETAIL_ENTRY
 
 #define NVCV_DETAIL_ENTRY(name) NVCV_SWIZZLE_##name,
-typedef enum { NVCV_DETAIL_SWIZZLES(NVCV_DETAIL_ENTRY) NVCV_SWIZZLE_UNSUPPORTED = 63 } NVCVSwizzle;
+typedef enum NVCV_DETAIL_ANY_INT {
+  NVCV_DETAIL_SWIZZLES(NVCV_DETAIL_ENTRY) NVCV_SWIZZLE_UNSUPPORTED = 63
+} NVCVSwizzle;
 #undef NVCV_DETAIL_ENTRY
 
-typedef enum { NVCV_ORDER_LSB, NVCV_ORDER_MSB } NVCVByteOrder;
-typedef enum { NVCV_ALPHA_ASSOCIATED, NVCV_ALPHA_UNASSOCIATED } NVCVAlphaType;
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT { NVCV_ORDER_LSB, NVCV_ORDER_MSB } NVCVByteOrder;
+typedef enum NVCV_DETAIL_ANY_INT { NVCV_ALPHA_ASSOCIATED, NVCV_ALPHA_UNASSOCIATED } NVCVAlphaType;
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_CHANNEL_0,
   NVCV_CHANNEL_X,
   NVCV_CHANNEL_Y,
@@ -68,7 +73,7 @@ typedef enum {
 } NVCVChannel;
 
 /// Unspecified, depth, or a position in space.
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_EXTRA_CHANNEL_U,
   NVCV_EXTRA_CHANNEL_D,
   NVCV_EXTRA_CHANNEL_POS3D

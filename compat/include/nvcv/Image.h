@@ -4,7 +4,10 @@
 #include <nvcv/alloc/Allocator.h>
 #include <nvcv/alloc/Requirements.h>
 
-typedef enum { NVCV_TYPE_IMAGE = 0, NVCV_TYPE_IMAGE_WRAPDATA = 1 } NVCVTypeImage;
+typedef enum NVCV_DETAIL_ANY_INT {
+  NVCV_TYPE_IMAGE = 0,
+  NVCV_TYPE_IMAGE_WRAPDATA = 1
+} NVCVTypeImage;
 
 /// What an image will be. Its planes lie back to back in one block.
 typedef struct NVCVImageRequirementsRec {

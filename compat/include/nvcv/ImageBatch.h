@@ -5,7 +5,7 @@
 
 // A batch holds a reference to each of its images. A call that fails leaves it unchanged.
 
-typedef enum { NVCV_TYPE_IMAGEBATCH_VARSHAPE = 0 } NVCVTypeImageBatch;
+typedef enum NVCV_DETAIL_ANY_INT { NVCV_TYPE_IMAGEBATCH_VARSHAPE = 0 } NVCVTypeImageBatch;
 
 typedef struct NVCVImageBatchVarShapeRequirementsRec {
   int32_t capacity;

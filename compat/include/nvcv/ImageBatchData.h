@@ -11,7 +11,7 @@ typedef struct NVCVImageBatchVarShapeBufferStridedRec {
   NVCVImageBufferStrided* imageList;
 } NVCVImageBatchVarShapeBufferStrided;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_IMAGE_BATCH_BUFFER_NONE = 0,
   NVCV_IMAGE_BATCH_VARSHAPE_BUFFER_STRIDED_CUDA = 1,
   NVCV_IMAGE_BATCH_VARSHAPE_BUFFER_STRIDED_HOST = 2  ///< Pixloom's addition

@@ -23,7 +23,7 @@ typedef struct NVCVImageBufferCudaArrayRec {
   cudaArray_t planes[NVCV_MAX_PLANE_COUNT];
 } NVCVImageBufferCudaArray;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_IMAGE_BUFFER_NONE = 0,
   NVCV_IMAGE_BUFFER_STRIDED_CUDA = 1,
   NVCV_IMAGE_BUFFER_STRIDED_HOST = 2,

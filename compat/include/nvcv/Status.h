@@ -3,7 +3,7 @@
 #include <nvcv/Export.h>
 #include <stdarg.h>
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_SUCCESS = 0,
   NVCV_ERROR_NOT_IMPLEMENTED,
   NVCV_ERROR_INVALID_ARGUMENT,

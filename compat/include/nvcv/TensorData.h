@@ -9,7 +9,7 @@ typedef struct NVCVTensorBufferStridedRec {
   NVCVByte* basePtr;
 } NVCVTensorBufferStrided;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_TENSOR_BUFFER_NONE = 0,
   NVCV_TENSOR_BUFFER_STRIDED_CUDA = 1,
   NVCV_TENSOR_BUFFER_STRIDED_HOST = 2  ///< Pixloom's addition

@@ -11,7 +11,7 @@ typedef struct NVCVTensorLayoutRec {
   int32_t rank;
 } NVCVTensorLayout;
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_TLABEL_BATCH = 'N',
   NVCV_TLABEL_CHANNEL = 'C',
   NVCV_TLABEL_FRAME = 'F',
@@ -51,31 +51,47 @@ NVCV_API nvcvTensorLayoutMakeLast(NVCVTensorLayout whole, int32_t count, NVCVTen
 NVCV_API nvcvTensorLayoutMakeSubRange(NVCVTensorLayout whole, int32_t begin, int32_t end,
                                       NVCVTensorLayout* layout);
 
+/// In these, a layout whose rank is impossible counts as the empty one.
+static inline int32_t nvcvTensorLayoutGetNumDim(NVCVTensorLayout layout) {
+  return layout.rank >= 0 && layout.rank <= NVCV_TENSOR_MAX_RANK ? layout.rank : 0;
+}
+
 /// -1 if `label` is not at or after `start`.
 static inline int32_t nvcvTensorLayoutFindDimIndex(NVCVTensorLayout layout, char label,
                                                    int32_t start) {
-  for (int32_t i = start < 0 ? start + layout.rank : start; i >= 0 && i < layout.rank; ++i) {
+  const int32_t rank = nvcvTensorLayoutGetNumDim(layout);
+  for (int32_t i = start < 0 ? start + rank : start; i >= 0 && i < rank; ++i) {
     if (layout.data[i] == label) return i;
   }
   return -1;
 }
+
 /// 0 if there is no such dimension.
 static inline char nvcvTensorLayoutGetLabel(NVCVTensorLayout layout, int32_t index) {
-  if (index < -layout.rank || index >= layout.rank) return 0;
-  return layout.data[index < 0 ? index + layout.rank : index];
+  const int32_t rank = nvcvTensorLayoutGetNumDim(layout);
+  if (index < -rank || index >= rank) return 0;
+  return layout.data[index < 0 ? index + rank : index];
 }
-static inline int32_t nvcvTensorLayoutGetNumDim(NVCVTensorLayout layout) { return layout.rank; }
+
 /// Orders by rank, then by labels.
 static inline int32_t nvcvTensorLayoutCompare(NVCVTensorLayout a, NVCVTensorLayout b) {
-  return a.rank != b.rank ? a.rank - b.rank : memcmp(a.data, b.data, (size_t)a.rank);
+  const int32_t rank = nvcvTensorLayoutGetNumDim(a);
+  const int32_t more = rank - nvcvTensorLayoutGetNumDim(b);
+  return more != 0 ? more : memcmp(a.data, b.data, (size_t)rank);
 }
+
 static inline int32_t nvcvTensorLayoutStartsWith(NVCVTensorLayout layout, NVCVTensorLayout part) {
-  return part.rank <= layout.rank && memcmp(layout.data, part.data, (size_t)part.rank) == 0;
+  const int32_t rank = nvcvTensorLayoutGetNumDim(part);
+  return rank <= nvcvTensorLayoutGetNumDim(layout) &&
+         memcmp(layout.data, part.data, (size_t)rank) == 0;
 }
+
 static inline int32_t nvcvTensorLayoutEndsWith(NVCVTensorLayout layout, NVCVTensorLayout part) {
-  return part.rank <= layout.rank &&
-         memcmp(layout.data + layout.rank - part.rank, part.data, (size_t)part.rank) == 0;
+  const int32_t rank = nvcvTensorLayoutGetNumDim(part);
+  const int32_t first = nvcvTensorLayoutGetNumDim(layout) - rank;
+  return first >= 0 && memcmp(layout.data + first, part.data, (size_t)rank) == 0;
 }
+
 static inline const char* nvcvTensorLayoutGetName(const NVCVTensorLayout* layout) {
   return layout ? layout->data : "";
 }

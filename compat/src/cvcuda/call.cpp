@@ -225,12 +225,16 @@ void Call::copy(const Images& from, const Tensor& to) const {
   }
 }
 
-Tensor Call::parameter(NVCVTensorHandle handle, const char* name, DType dtype) {
+Tensor Call::parameter(NVCVTensorHandle handle, const char* name, std::optional<DType> dtype) {
   const auto& tensor = static_cast<const TensorObject&>(
       *parameters_.emplace_back(find_named(handle, Kind::tensor, name).object));
   require(tensor.problem.empty(), name, " cannot be used: ", tensor.problem);
-  require(tensor.element.exact && tensor.element.dtype == dtype, name, " is ",
-          nvcv::DataType(tensor.data.dtype), " but must be ", nvcv::DataType(data_type_of(dtype)));
+  const nvcv::DataType found(tensor.data.dtype);
+  if (dtype && !(tensor.element.exact && tensor.element.dtype == *dtype)) {
+    fail(NVCV_ERROR_INVALID_ARGUMENT, name, " is ", found, " but must be ",
+         nvcv::DataType(data_type_of(*dtype)));
+  }
+  require(tensor.element.exact, name, " is ", found, ", which is not supported");
   if (tensor.native.memory() == Memory::pinned) stream.synchronize();
   return tensor.native;
 }
@@ -278,8 +282,7 @@ NVCVStatus create(NVCVOperatorHandle* handle, const char* name, std::int64_t max
 void check_operator(NVCVOperatorHandle handle, const char* name) { find_operator(handle, name); }
 
 NVCVStatus submit(const char* name, NVCVOperatorHandle handle, cudaStream_t stream,
-                  Operand::Handle in, Operand::Handle out, const Allow& allow,
-                  const std::function<void(Call&)>& body) {
+                  Operand::Handle in, Operand::Handle out, const Allow& allow, Body body) {
   return protect(
       [&] {
         const auto op = find_operator(handle, name);
@@ -304,8 +307,7 @@ NVCVStatus submit(const char* name, NVCVOperatorHandle handle, cudaStream_t stre
       name);
 }
 
-NVCVStatus submit(const char* name, NVCVOperatorHandle handle, cudaStream_t stream,
-                  const std::function<void(Call&)>& body) {
+NVCVStatus submit(const char* name, NVCVOperatorHandle handle, cudaStream_t stream, Body body) {
   return protect(
       [&] {
         const auto op = find_operator(handle, name);

@@ -98,8 +98,8 @@ class Call {
   void execute(const Pipeline& steps, const Images& from, const Images& to) const;
 
   /// A parameter tensor as it is, with the channels of its type as a last dimension. It stays where
-  /// it is. Fails unless it has `dtype`.
-  Tensor parameter(NVCVTensorHandle handle, const char* name, DType dtype);
+  /// it is. Fails unless it has `dtype`, or without that any type that Pixloom computes with.
+  Tensor parameter(NVCVTensorHandle handle, const char* name, std::optional<DType> dtype = {});
   /// The same as (N, ...`shape`), whatever its layout. It may have entries to spare.
   Tensor per_image(NVCVTensorHandle handle, const char* name, DType dtype, const Dims& shape = {});
   /// More images, such as a mask. Nothing about them is checked.
@@ -126,13 +126,25 @@ class Call {
   std::vector<Operand> sides_;
 };
 
+/// Refers to a callable. A std::function could throw as it is made, outside `protect`.
+class Body {
+ public:
+  template <class Callable>
+  Body(const Callable& callable)
+      : callable_(&callable),
+        invoke_([](const void* own, Call& call) { (*static_cast<const Callable*>(own))(call); }) {}
+  void operator()(Call& call) const { invoke_(callable_, call); }
+
+ private:
+  const void* callable_;
+  void (*invoke_)(const void*, Call&);
+};
+
 /// The body of a Submit function: checks the handles and `allow`, then calls `body`.
 NVCVStatus submit(const char* name, NVCVOperatorHandle handle, cudaStream_t stream,
-                  Operand::Handle in, Operand::Handle out, const Allow& allow,
-                  const std::function<void(Call&)>& body);
+                  Operand::Handle in, Operand::Handle out, const Allow& allow, Body body);
 /// The same for an operator that takes no images: the call's `in` and `out` hold none.
-NVCVStatus submit(const char* name, NVCVOperatorHandle handle, cudaStream_t stream,
-                  const std::function<void(Call&)>& body);
+NVCVStatus submit(const char* name, NVCVOperatorHandle handle, cudaStream_t stream, Body body);
 
 /// `change` of each value on the host, where Pixloom refuses what CV-CUDA gives a meaning. Values
 /// on a GPU stay as they are: there Pixloom's own rules give them that meaning.

@@ -17,11 +17,6 @@ Tensor without_one(const Tensor& tensor, int rank) {
   return tensor.rank() == rank + 1 && tensor.shape()[2] == 1 ? tensor.select(2, 0) : tensor;
 }
 
-DType dtype_of(NVCVTensorHandle handle, const char* name) {
-  const Entry entry = find_named(handle, Kind::tensor, name);
-  return static_cast<const TensorObject&>(*entry.object).element.dtype;
-}
-
 }  // namespace
 
 NVCVStatus cvcudaNonMaximumSuppressionCreate(NVCVOperatorHandle* handle) {
@@ -53,11 +48,11 @@ CVCUDA_SUBMIT(MinAreaRectSubmit, NVCVTensorHandle in, NVCVTensorHandle out,
   return submit("MinAreaRect", handle, stream, [&](Call& call) {
     require(totalContours >= 0 && totalContours <= call.settings<int>(), "totalContours is ",
             totalContours, " but the operator was made for 0 to ", call.settings<int>());
-    const DType dtype = dtype_of(in, "in");
+    const Tensor points = call.parameter(in, "in");
+    const DType dtype = points.dtype();
     require(dtype == DType::uint16 || dtype == DType::int16 || dtype == DType::int32 ||
                 dtype == DType::float32,
             "in is ", name_of(dtype), " but must be U16, S16, S32 or F32");
-    const Tensor points = call.parameter(in, "in", dtype);
     const Tensor counts = call.parameter(numPointsInContour, "numPointsInContour", DType::int32);
     const Tensor corners = call.parameter(out, "out", DType::float32);
     require(points.rank() == 3 && points.shape()[0] >= totalContours && points.shape()[2] == 2,
@@ -70,7 +65,7 @@ CVCUDA_SUBMIT(MinAreaRectSubmit, NVCVTensorHandle in, NVCVTensorHandle out,
             " or more");
     if (totalContours == 0) return;
     const auto used = [&](const Tensor& all) { return all.slice(0, 0, totalContours); };
-    min_area_rect(used(points), {.counts = used(counts.reshape({-1}))},
+    min_area_rect(used(points), {.count = used(counts.reshape({-1}))},
                   {.out = std::vector{Tensor(), used(corners).reshape({totalContours, 4, 2})},
                    .stream = call.stream});
   });

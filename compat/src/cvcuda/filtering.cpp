@@ -103,8 +103,9 @@ Pipeline bilateral_steps(const Numbers& diameter, const Numbers& sigma_color,
   const auto positive = [](double sigma) { return sigma <= 0 ? 1 : sigma; };
   const Numbers color = changed_on_host(sigma_color, positive);
   const Numbers space = changed_on_host(sigma_space, positive);
-  return guide ? Pipeline{}.joint_bilateral_filter({guide, size, color, space, border_of(border)})
-               : Pipeline{}.bilateral_filter({size, color, space, border_of(border)});
+  const Border edge = border_of(border);
+  if (!guide) return Pipeline{}.bilateral_filter({size, color, space, edge});
+  return Pipeline{}.joint_bilateral_filter({guide, size, color, space, edge});
 }
 
 Pipeline bilateral_of_each(Call& call, NVCVTensorHandle diameter, NVCVTensorHandle sigma_color,

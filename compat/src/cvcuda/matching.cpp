@@ -89,15 +89,14 @@ CVCUDA_SUBMIT(PairwiseMatcherSubmit, NVCVTensorHandle set1, NVCVTensorHandle set
     const std::vector<Tensor> out{needed(call, matches, "matches", DType::int32, 3),
                                   optional(call, distances, "distances", DType::float32, 2),
                                   optional(call, numMatches, "numMatches", DType::int32, 1)};
-    const Entry first = find_named(set1, Kind::tensor, "set1");
-    const DType dtype = static_cast<const TensorObject&>(*first.object).element.dtype;
-    match_descriptors(needed(call, set1, "set1", dtype, 3), needed(call, set2, "set2", dtype, 3),
+    const Tensor query = with_rank(call.parameter(set1, "set1"), "set1", 3);
+    match_descriptors(query, needed(call, set2, "set2", query.dtype(), 3),
                       {.norm = norm_of(normType),
                        .k = matchesPerPoint,
                        .cross_check = crossCheck,
                        .query_count = optional(call, numSet1, "numSet1", DType::int32, 1),
                        .train_count = optional(call, numSet2, "numSet2", DType::int32, 1),
-                       .max_matches = out[0].shape()[1]},
+                       .max_count = out[0].shape()[1]},
                       {.out = out, .stream = call.stream});
   });
 }

@@ -11,28 +11,19 @@ using namespace pixloom::compat;
 
 namespace {
 
-// The tensors of one submission, which it keeps alive.
+// The tensors of one submission, in the shapes that Pixloom takes.
 class Arguments {
  public:
-  explicit Arguments(cudaStream_t stream) : stream_(stream) {}
+  explicit Arguments(Call& call) : call_(call) {}
 
   // Empty for a null handle.
   Tensor any(NVCVTensorHandle handle, const char* name) {
-    if (handle == nullptr) return {};
-    const auto& tensor = static_cast<const TensorObject&>(
-        *objects_.emplace_back(find_named(handle, Kind::tensor, name).object));
-    require(tensor.problem.empty(), name, " cannot be used: ", tensor.problem);
-    require(tensor.element.exact, name, " is ", nvcv::DataType(tensor.data.dtype),
-            ", which is not supported");
-    // The host will touch this memory, which the client's work on the stream may still use.
-    if (tensor.native.memory() == Memory::pinned) stream_.synchronize();
-    return tensor.native;
+    return handle == nullptr ? Tensor() : call_.parameter(handle, name);
   }
 
   // As NHW or NDHW.
   Tensor samples(NVCVTensorHandle handle, const char* name, const std::string& axes) {
-    require(handle != nullptr, name, " is empty: its handle is null");
-    const Tensor tensor = any(handle, name);
+    const Tensor tensor = call_.parameter(handle, name);
     const std::string& layout = tensor.layout();
     const std::string labels = layout.substr(layout.starts_with('N') ? 1 : 0);
     require((labels == axes || labels == axes + "C") && tensor.channels() == 1, name, " is ",
@@ -53,8 +44,7 @@ class Arguments {
   }
 
  private:
-  Stream stream_;
-  std::vector<std::shared_ptr<Object>> objects_;
+  Call& call_;
 };
 
 Tensor of_32_bits(const Tensor& tensor, const char* name) {
@@ -78,7 +68,7 @@ CVCUDA_SUBMIT(LabelSubmit, NVCVTensorHandle in, NVCVTensorHandle out, NVCVTensor
               NVCVTensorHandle count, NVCVTensorHandle stats, NVCVTensorHandle mask,
               NVCVConnectivityType connectivity, NVCVLabelType assignLabels,
               NVCVLabelMaskType maskType) {
-  return submit("Label", handle, stream, [&](Call& /*call*/) {
+  return submit("Label", handle, stream, [&](Call& call) {
     require(static_cast<unsigned>(connectivity) <= NVCV_CONNECTIVITY_8_2D, "the connectivity ",
             static_cast<int>(connectivity), " is not 4_2D, 8_2D or 6_3D");
     require(static_cast<unsigned>(assignLabels) <= NVCV_LABEL_SEQUENTIAL,
@@ -92,20 +82,19 @@ CVCUDA_SUBMIT(LabelSubmit, NVCVTensorHandle in, NVCVTensorHandle out, NVCVTensor
     needs(minSize, "minSize", stats, "stats");
     needs(mask, "mask", minSize, "minSize");
 
-    Arguments given(stream);
+    Arguments given(call);
     const bool is_volume = connectivity == NVCV_CONNECTIVITY_6_3D;
     const std::string axes = is_volume ? "DHW" : "HW";
     Tensor input = given.samples(in, "in", axes);
     const Tensor labels = of_32_bits(given.samples(out, "out", axes), "out");
     const std::int64_t samples = input.shape()[0];
-    const auto numbers = [](const Tensor& tensor) { return tensor ? Numbers(tensor) : Numbers(); };
     const auto values = [&](NVCVTensorHandle values, const char* name) {
       const Tensor tensor = given.each(values, name, samples);
       if (tensor) {
         require(tensor.dtype() == input.dtype(), name, " is ", tensor.dtype(), " but in is ",
                 input.dtype());
       }
-      return numbers(tensor);
+      return Numbers(tensor);
     };
     const Numbers background = values(bgLabel, "bgLabel");
     ConnectedComponents how{
@@ -116,7 +105,7 @@ CVCUDA_SUBMIT(LabelSubmit, NVCVTensorHandle in, NVCVTensorHandle out, NVCVTensor
         .background = background,
         .low = values(minThresh, "minThresh"),
         .high = values(maxThresh, "maxThresh"),
-        .min_area = numbers(of_32_bits(given.each(minSize, "minSize", samples), "minSize")),
+        .min_area = of_32_bits(given.each(minSize, "minSize", samples), "minSize"),
         .keep = mask != nullptr ? Images(given.samples(mask, "mask", axes)) : Images(),
         .sequential = sequential,
         .background_label = background ? background : Numbers(-1),
@@ -131,7 +120,7 @@ CVCUDA_SUBMIT(LabelSubmit, NVCVTensorHandle in, NVCVTensorHandle out, NVCVTensor
       require(shape.size() == 3 && shape[0] == samples &&
                   (shape[2] == columns || (shape[2] == columns - 1 && mask == nullptr)),
               "stats has the shape ", shape, " but must be (", samples, ", M, ", columns, ")");
-      how.max_regions = shape[1];
+      how.max_count = shape[1];
       if (shape[2] == columns) {
         whole_table = table;
       } else {
@@ -142,7 +131,7 @@ CVCUDA_SUBMIT(LabelSubmit, NVCVTensorHandle in, NVCVTensorHandle out, NVCVTensor
     if (input.address() == labels.address()) input = input.clone(stream);
     connected_components(
         input, how,
-        {.out = std::vector{labels, counts, how.max_regions > 0 ? whole_table : Tensor()},
+        {.out = std::vector{labels, counts, how.max_count > 0 ? whole_table : Tensor()},
          .stream = stream});
     if (table && table.shape()[2] < columns) {
       copy(whole_table.slice(2, 0, columns - 1), table, stream);

@@ -26,7 +26,7 @@ Tensor rows_of(Call& call, NVCVTensorHandle handle, const char* name, DType dtyp
 
 // Both hold as many values, and `from` is packed.
 void convert(const Call& call, const Tensor& from, const Tensor& to, std::int64_t count) {
-  const Pipeline cast = call.plan([](DType dtype) { return Pipeline{}.cast({dtype}); }, to.dtype());
+  const Pipeline cast = call.plan([](DType dtype) { return Pipeline{}.cast(dtype); }, to.dtype());
   call.execute(cast, from.reshape({count, -1}, "HW"), to.with_color({}).reshape({count, -1}, "HW"));
 }
 

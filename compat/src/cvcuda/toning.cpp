@@ -213,7 +213,11 @@ CVCUDA_SUBMIT(BrightnessContrastVarShapeSubmit, NVCVImageBatchHandle in, NVCVIma
 
 NVCVStatus cvcudaGammaContrastCreate(NVCVOperatorHandle* handle, int32_t maxVarShapeBatchSize,
                                      int32_t maxVarShapeChannelCount) {
-  return create(handle, "GammaContrast", maxVarShapeBatchSize, maxVarShapeChannelCount);
+  return create_checked(handle, "GammaContrast", maxVarShapeBatchSize, [&] {
+    require(maxVarShapeChannelCount >= 0, "the largest number of channels ",
+            maxVarShapeChannelCount, " is negative");
+    return maxVarShapeChannelCount;
+  });
 }
 CVCUDA_SUBMIT(GammaContrastVarShapeSubmit, NVCVImageBatchHandle in, NVCVImageBatchHandle out,
               NVCVTensorHandle gamma) {

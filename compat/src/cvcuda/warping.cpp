@@ -146,6 +146,7 @@ class Boxes {
  private:
   // Ten tries for a box that fits, then the largest in the middle whose ratio is allowed.
   std::array<double, 4> draw(double w, double h) {
+    require(w >= 1 && h >= 1, "an image of ", w, "x", h, " has no pixels to crop");
     const auto between = [&](double low, double high) {
       return std::uniform_real_distribution(low, high)(generator_);
     };

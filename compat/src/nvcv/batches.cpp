@@ -28,13 +28,16 @@ class Open {
       fail(NVCV_ERROR_OVERFLOW, "the batch holds ", items().size(), " of ", batch_->capacity,
            " and has no room for ", more.size(), " more");
     }
-    std::ranges::move(more, std::back_inserter(change()));
+    // In one go, so that a lack of memory adds none of them.
+    Items& all = change();
+    all.insert(all.end(), std::move_iterator(more.begin()), std::move_iterator(more.end()));
   }
 
   void pop(int64_t count) {
     require(count >= 0, "the count ", count, " is negative");
     if (count > std::ssize(items()))
       fail(NVCV_ERROR_UNDERFLOW, "cannot take ", count, " from a batch of ", items().size());
+    leaving_.reserve(count);
     Items& all = change();
     std::move(all.end() - count, all.end(), std::back_inserter(leaving_));
     all.resize(all.size() - count);
@@ -112,11 +115,11 @@ template <class Batch, class Requirements, class Handle>
 NVCVStatus construct(const Requirements* requirements, NVCVAllocatorHandle allocator,
                      Handle* handle) {
   return answer(handle, [&] {
-    require(given(requirements).capacity >= 0, "the capacity ", requirements->capacity,
-            " is negative");
+    const int32_t capacity = given(requirements).capacity;
+    require(capacity >= 0, "the capacity ", capacity, " is negative");
     const auto batch = std::make_shared<Batch>();
     batch->allocator = allocator_of(allocator);
-    batch->capacity = requirements->capacity;
+    batch->capacity = capacity;
     return publish(batch);
   });
 }
@@ -235,8 +238,9 @@ NVCVStatus nvcvImageBatchVarShapePushImagesCallback(NVCVImageBatchHandle handle,
     while (more.size() <= capacity) {
       NVCVImageHandle image = next(ctx);
       if (image == nullptr) break;
-      more.emplace_back(image);
+      Ref<ImageObject> own(image);
       let_go(image, Kind::image);
+      more.push_back(std::move(own));
     }
     OpenImages(handle).push(more);
   });

@@ -20,6 +20,7 @@ inline std::ostream& operator<<(std::ostream& out, DType dtype) { return out << 
 template <class... Parts>
 [[gnu::cold]] std::string text(const Parts&... parts) {
   std::ostringstream out;
+  out.exceptions(std::ios::badbit);  // or a lack of memory would cut the text short
   out.imbue(std::locale::classic());
   (out << ... << parts);
   return out.str();

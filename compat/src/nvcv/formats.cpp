@@ -53,7 +53,20 @@ int plane_swizzle(uint64_t format, int plane) {
   return swizzle_of(letters);
 }
 
+void check_spec(int spec) {
+#define ENTRY(name, value) value,
+  constexpr int known[] = {NVCV_DETAIL_COLOR_SPECS(ENTRY)};
+#undef ENTRY
+  require(std::ranges::count(known, spec) > 0, spec, " is not a color spec");
+}
+
+int checked_pattern(int pattern) {
+  require(pattern >= 0 && pattern <= NVCV_RAW_BAYER_GBRG, pattern, " is not a raw pattern");
+  return pattern;
+}
+
 uint64_t with_spec(uint64_t format, NVCVColorSpec spec) {
+  check_spec(spec);
   const int model = model_field.of(format);
   require((model != NVCV_COLOR_MODEL_UNDEFINED && model != NVCV_COLOR_MODEL_RAW) ||
               spec == NVCV_COLOR_SPEC_UNDEFINED,
@@ -62,7 +75,7 @@ uint64_t with_spec(uint64_t format, NVCVColorSpec spec) {
 }
 
 uint64_t with_layout(uint64_t format, NVCVMemLayout layout) {
-  require(layout <= NVCV_MEM_LAYOUT_BLOCK32_LINEAR, static_cast<int>(layout),
+  require(layout >= 0 && layout <= NVCV_MEM_LAYOUT_BLOCK32_LINEAR, static_cast<int>(layout),
           " is not a memory layout");
   return layout_field.with(format, layout);
 }
@@ -70,6 +83,14 @@ uint64_t with_layout(uint64_t format, NVCVMemLayout layout) {
 NVCVStatus make(NVCVImageFormat* result, int model, int spec, int subsampling,
                 NVCV_DETAIL_FORMAT_PARTS) {
   return answer(result, [&] {
+    require(model <= NVCV_COLOR_MODEL_RGB ||
+                (model >= NVCV_COLOR_MODEL_RAW && model <= NVCV_COLOR_MODEL_YCCK),
+            model, " is not a color model");
+    if (model == NVCV_COLOR_MODEL_RAW) {
+      checked_pattern(spec);
+    } else {
+      check_spec(spec);
+    }
     uint64_t format = spec_field.with(model_field.with(with_layout(0, layout), model), spec);
     format = subsampling_field.with(kind_field.with(format, checked_kind(kind)), subsampling);
     format = alpha_field.with(swizzle_field.with(format, swizzle_of(letters_of(swizzle))), alpha);
@@ -247,7 +268,8 @@ NVCVStatus nvcvImageFormatSetChromaSubsampling(NVCVImageFormat* format,
 }
 NVCVStatus nvcvImageFormatSetRawPattern(NVCVImageFormat* format, NVCVRawPattern pattern) {
   return alter(format, [&](uint64_t old) {
-    return spec_field.with(of_model(old, NVCV_COLOR_MODEL_RAW, "raw pattern"), pattern);
+    return spec_field.with(of_model(old, NVCV_COLOR_MODEL_RAW, "raw pattern"),
+                           checked_pattern(pattern));
   });
 }
 NVCVStatus nvcvImageFormatSetAlphaType(NVCVImageFormat* format, NVCVAlphaType alpha) {
@@ -303,6 +325,7 @@ NVCVStatus nvcvImageFormatGetPlaneSize(NVCVImageFormat format, int32_t plane, in
                                        int32_t* plane_height) {
   return protect([&] {
     require(plane_width != nullptr || plane_height != nullptr, "both results are null");
+    require(width >= 0 && height >= 0, "the size ", width, "x", height, " is negative");
     constexpr NVCVSize2D cells[] = {{1, 1}, {2, 1}, {1, 2}, {4, 1}, {1, 4}, {2, 2}, {4, 2}, {2, 4}};
     const NVCVSize2D cell = cells[plane == 0 ? 0 : subsampling_field.of(format)];
     const auto divide = [&](int64_t side, int by) {

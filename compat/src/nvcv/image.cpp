@@ -163,9 +163,10 @@ NVCVStatus nvcvImageWrapDataConstruct(const NVCVImageData* data, NVCVImageDataCl
     const auto image = std::make_shared<ImageObject>();
     image->backing = std::make_shared<Backing>();
     image->data = {checked_format(data->format, NVCV_ERROR_INVALID_ARGUMENT), type, {buffer}};
+    std::function<void()> last;  // made now, since nothing may fail once there is a handle
+    if (cleanup != nullptr) last = [cleanup, ctx, own = image->data] { cleanup(ctx, &own); };
     void* made = finish(image);
-    if (cleanup != nullptr)
-      image->backing->then([cleanup, ctx, own = image->data] { cleanup(ctx, &own); });
+    image->backing->then(std::move(last));
     return made;
   });
 }

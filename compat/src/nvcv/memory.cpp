@@ -12,7 +12,6 @@
 #include <map>
 #include <mutex>
 #include <nvcv/ImageFormat.hpp>
-#include <pixloom/current_device.hpp>
 #include <pixloom/runtime.hpp>
 
 namespace pixloom::compat {
@@ -103,8 +102,9 @@ class Loans {
       auto block = std::make_unique<Backing>(nullptr, type, size, alignment);
       block->expose();
       const std::scoped_lock lock(instance().mutex_);
-      data = block->data();
-      instance().blocks_[data] = std::move(block);
+      void* const first = block->data();
+      instance().blocks_[first] = std::move(block);
+      data = first;
     });
     return data;
   }
@@ -184,6 +184,7 @@ struct Backing::Owner {
     if (cleanup) cleanup();
   }
   Tensor block;
+  void* taken = nullptr;  // in its place, from the client's allocator
   std::function<void()> cleanup;
 };
 
@@ -197,12 +198,13 @@ Backing::Backing(const std::shared_ptr<AllocatorObject>& allocator, NVCVResource
     data_ = static_cast<NVCVByte*>(owner_->block.address());
     return;
   }
-  data_ = static_cast<NVCVByte*>(take(allocator->sources[type], size, alignment));
-  if (data_ == nullptr) return;
-  then([allocator, type, size, alignment, data = data_] {
+  // First, since nothing may fail once the block is taken.
+  then([allocator, type, size, alignment, &data = owner_->taken] {
     const NVCVResourceAllocator& source = allocator->sources[type];
-    source.res.mem.fnFree(source.ctx, data, size, alignment);
+    if (data != nullptr) source.res.mem.fnFree(source.ctx, data, size, alignment);
   });
+  owner_->taken = take(allocator->sources[type], size, alignment);
+  data_ = static_cast<NVCVByte*>(owner_->taken);
 }
 
 Backing::Backing(const Tensor& native) : Backing() {
@@ -287,7 +289,7 @@ void add_buffer(NVCVMemRequirements& memory, std::int64_t size, std::int64_t ali
   check_alignment("the alignment", alignment);
   std::int64_t& count = memory.numBlocks[std::countr_zero(static_cast<std::uint64_t>(alignment))];
   const std::int64_t blocks = round_up(std::abs(product(size, 1)), alignment) / alignment;
-  count = std::max<std::int64_t>(count + (size < 0 ? -blocks : blocks), 0);
+  count = std::max<std::int64_t>(product(count, 1) + (size < 0 ? -blocks : blocks), 0);
 }
 
 std::int64_t block_size(const NVCVRequirements& needs, std::int64_t span, std::int32_t alignment) {
@@ -316,11 +318,16 @@ NVCVStatus nvcvRequirementsInit(NVCVRequirements* requirements) {
 }
 NVCVStatus nvcvRequirementsAdd(NVCVRequirements* sum, const NVCVRequirements* more) {
   return protect([&] {
+    NVCVRequirements total = given(sum);
     for (const auto kind : {&NVCVRequirements::cudaMem, &NVCVRequirements::hostMem,
                             &NVCVRequirements::hostPinnedMem}) {
-      int64_t* blocks = (given(sum).*kind).numBlocks;
-      for (const int64_t count : (given(more).*kind).numBlocks) *blocks++ += count;
+      int64_t* blocks = (total.*kind).numBlocks;
+      for (const int64_t count : (given(more).*kind).numBlocks) {
+        *blocks = product(*blocks, 1) + product(count, 1);
+        ++blocks;
+      }
     }
+    *sum = total;
   });
 }
 NVCVStatus nvcvMemRequirementsAddBuffer(NVCVMemRequirements* memory, int64_t size,

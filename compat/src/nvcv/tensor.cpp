@@ -243,7 +243,7 @@ NVCVStatus nvcvTensorLayoutMake(const char* labels, NVCVTensorLayout* layout) {
 }
 NVCVStatus nvcvTensorLayoutMakeRange(const char* begin, const char* end, NVCVTensorLayout* layout) {
   return answer(layout, [&] {
-    require(begin != nullptr && begin <= end, "the range of labels is not valid");
+    require(begin != nullptr && end != nullptr && begin <= end, "the range of labels is not valid");
     return layout_of({begin, end});
   });
 }
@@ -344,10 +344,12 @@ NVCVStatus nvcvTensorWrapDataConstruct(const NVCVTensorData* data,
     check_strides(shape, strides, labels_of(data->layout), element.lanes * size_of(element.dtype));
     const auto tensor = std::make_shared<TensorObject>();
     tensor->backing = std::make_shared<Backing>();
-    NVCVTensorHandle made = finish(tensor, describe(data->dtype, data->layout, shape, strides, type,
-                                                    data->buffer.strided.basePtr));
-    if (cleanup != nullptr)
-      tensor->backing->then([cleanup, ctx, own = tensor->data] { cleanup(ctx, &own); });
+    const NVCVTensorData own =
+        describe(data->dtype, data->layout, shape, strides, type, data->buffer.strided.basePtr);
+    std::function<void()> last;  // made now, since nothing may fail once there is a handle
+    if (cleanup != nullptr) last = [cleanup, ctx, own] { cleanup(ctx, &own); };
+    NVCVTensorHandle made = finish(tensor, own);
+    tensor->backing->then(std::move(last));
     return made;
   });
 }
@@ -399,6 +401,7 @@ NVCVStatus nvcvTensorGetShape(NVCVTensorHandle handle, int32_t* rank, int64_t* s
   return answer(rank, [&] {
     const auto tensor = find<TensorObject>(handle);
     const NVCVTensorData& data = tensor->data;
+    require(shape == nullptr || *rank >= 0, "the length ", *rank, " of shape is negative");
     for (int i = 0; shape != nullptr && i < *rank; ++i) {
       const int from = i + data.rank - *rank;
       shape[i] = from < 0 ? 1 : data.shape[from];

@@ -124,13 +124,13 @@ AntialiasedRows::AntialiasedRows(const Pass& pass, const Job& job, Span columns,
       job_(job),
       first_output_(outputs_of(job.y).begin),
       x_(paired(job.x, columns, false)) {
-  const bool is_tall = job.sampler == Sampler::antialias_tall;
-  y_ = paired(is_tall ? unchanged(job.y, job.y.table.out) : job.y, outputs_of(job.y), true);
+  y_ = paired(is_tall(job.sampler) ? unchanged(job.y, job.y.table.out) : job.y, outputs_of(job.y),
+              true);
   pairs_ = y_->pairs[rows.begin - first_output_];
   for (int y = rows.begin; y < rows.end; ++y) pairs_ = joined(pairs_, y_->pairs[y - first_output_]);
 
   const int extra = 2 * x_->steps + 16;
-  if (is_tall) {
+  if (is_tall(job.sampler)) {
     upright_job_ = std::make_unique<Job>(job);
     upright_job_->sampler = Sampler::antialias;
     upright_job_->x = unchanged(job.x, job.x.table.in);

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "fused/cpu/band_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "fused/cpu/blocks-inl.hpp"
+#include "cpu/blocks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixloom::fused::simd::HWY_NAMESPACE {
@@ -73,6 +73,9 @@ void turn(const std::uint8_t* const* rows, Span pairs, size_t pitch, Row to) {
 template <int Parts, bool Vnni>
 struct Sum {
   VI32 parts[Parts];
+
+  // One that GCC made would lack the target's attributes, which NEON's vectors need.
+  HWY_INLINE Sum() {}  // NOLINT(modernize-use-equals-default)
 
   HWY_INLINE void start(int shift) {
     parts[0] = hn::Zero(di);

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "fused/cpu/move_rows.cpp"
 #include <hwy/foreach_target.h>
 
-#include "fused/cpu/blocks-inl.hpp"
+#include "cpu/blocks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixloom::fused::simd::HWY_NAMESPACE {

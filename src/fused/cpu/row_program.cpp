@@ -126,7 +126,9 @@ RowProgram::RowProgram(const pixel::Program& program, DType from, int from_chann
     if (op.kind == Op::Kind::affine || op.kind >= Op::Kind::color) continue;
     const unsigned selectors = op.kind == Op::Kind::shuffle ? live : 0b111;
     live = 0;
-    for (int c = 0; c < max_channels; ++c) live |= (selectors >> c & 1) << op.from[c];
+    for (int c = 0; c < max_channels; ++c) {
+      if (op.from[c] != Op::opaque) live |= (selectors >> c & 1) << op.from[c];
+    }
   }
 }
 

@@ -12,6 +12,7 @@
 namespace pixloom::fused::simd {
 
 inline constexpr std::size_t slack = 512;
+/// The bytes that `MoveKernels::stream` stores between two turns of its fetcher.
 inline constexpr std::size_t stream_turn = 256;
 
 using Row = std::uint8_t*;
@@ -61,7 +62,7 @@ struct MoveKernels {
   /// `to` may be unaligned. Reads up to a vector before `from`.
   void (*reverse)(const std::uint8_t* from, int size, std::size_t count, Row to);
   /// To the caller's memory, bypassing the cache. Call `finish_streams` before others read it.
-  /// The fetcher gets a turn for each `stream_turn` bytes, so that reading and writing overlap.
+  /// The fetcher gets turns meanwhile, so that reading and writing overlap.
   void (*stream)(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to, Fetcher& fetcher);
   void (*finish_streams)();
 };

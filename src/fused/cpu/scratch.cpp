@@ -73,10 +73,7 @@ void fill_pixels(Row row, DType dtype, int channels, std::size_t count, const fl
   if (count == 0) return;
   const std::size_t size = size_of(dtype);
   for (int c = 0; c < channels; ++c) pixel::store(dtype, row + c * size, values[c]);
-  const std::size_t bytes = count * channels * size;
-  for (std::size_t done = channels * size; done < bytes; done *= 2) {
-    std::memcpy(row + done, row, std::min(done, bytes - done));
-  }
+  repeat_bytes(row, channels * size, count * channels * size);
 }
 
 void gather_pixels(const std::uint8_t* from, std::span<const std::int64_t> offsets,

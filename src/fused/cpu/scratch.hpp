@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstring>
+
 #include "fused/cpu/rows.hpp"
 
 namespace pixloom::fused::simd {
@@ -26,6 +29,13 @@ class Scratch {
 };
 
 inline float* floats(Row row) { return reinterpret_cast<float*>(row); }
+
+/// Fills `bytes` with copies of the first `period` of them.
+inline void repeat_bytes(std::uint8_t* first, std::size_t period, std::size_t bytes) {
+  for (std::size_t done = period; done < bytes; done *= 2) {
+    std::memcpy(first + done, first, std::min(done, bytes - done));
+  }
+}
 
 /// Sets `count` elements of `dtype` to `value`.
 void fill_row(Row row, DType dtype, std::size_t count, float value);

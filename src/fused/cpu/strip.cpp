@@ -226,11 +226,7 @@ struct Strip {
   Scratch& scratch;
 
   // The sampler's outputs that they show.
-  Span outputs() const {
-    const Span shown = placed(job.y);
-    return shown_by(job.y.place,
-                    {std::max(rows.begin, shown.begin), std::min(rows.end, shown.end)});
-  }
+  Span outputs() const { return outputs_in(job, rows); }
 
   template <class Rows>
   void copy(Rows&& sampled, int period = 1) const {
@@ -279,6 +275,7 @@ bool can_run(const Pass& pass, const Job& job) {
   if (job.sampler == Sampler::warp) {
     return only_shifts(pass, job) || only_turns(pass, job) || can_gather(pass, job);
   }
+  if (job.sampler == Sampler::real_tall) return false;  // too rare for kernels of its own
   // The sum of a larger cell passes 31 bits.
   return job.sampler != Sampler::block ||
          std::int64_t{job.x.table.taps()} * job.y.table.taps() <= 1 << 23;

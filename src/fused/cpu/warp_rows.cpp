@@ -267,7 +267,7 @@ void decode_yuv(const pixel::YuvWeights& weights, const Planes& yuv, int count, 
 }
 
 void weigh(Filter filter, const float* fractions, int count, float* const* to) {
-  const float a = filter == Filter::cubic ? -0.75F : -0.5F;
+  const float a = cubic_parameter(filter);
   const auto all = [](float value) HWY_ATTR { return hn::Set(df, value); };
   const auto near = [&](VF x) HWY_ATTR { return (all(a + 2) * x - all(a + 3)) * x * x + all(1); };
   for (int i = 0; i < count; i += step) {

@@ -44,8 +44,7 @@ struct Gather {
   int width() const { return channels == 1 ? 1 : max_channels; }
 };
 
-/// What a tap shows in place of a source position.
-inline constexpr int shows_border_fill = -1;
+/// What a tap shows in place of a source position. The fill of the view's border is -1.
 inline constexpr int shows_warp_fill = -2;
 
 /// Outputs that can be treated alike.

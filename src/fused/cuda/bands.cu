@@ -275,8 +275,7 @@ bool grant(Kernel kernel, int bytes) {
 
 bool launch_bands(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream) {
   const int channels = pass.source_channels;
-  if (batch.sampler != Sampler::antialias || channels == 2 ||
-      !(survey.interleaved || survey.column == 1) ||
+  if (batch.sampler != Sampler::antialias || !survey.is_dense(channels) ||
       std::max({survey.ratio_x, survey.ratio_y, survey.taps_y / 8.0}) > 128) {
     return false;
   }

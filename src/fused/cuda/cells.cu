@@ -83,7 +83,7 @@ bool launch_cells(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const bool is_area = batch.sampler == Sampler::block ||
                        (batch.sampler == Sampler::real && pass.filter == Filter::area &&
                         !pass.has_grow_filter && !survey.mirrors);
-  if (!is_area || channels == 2 || !(survey.interleaved || survey.column == 1) ||
+  if (!is_area || !survey.is_dense(channels) ||
       std::int64_t{survey.taps_x} * survey.taps_y > largest_cell) {
     return false;
   }

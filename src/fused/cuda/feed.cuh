@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fused/cuda/copies.cuh"
+#include "cuda/copies.cuh"
 #include "fused/cuda/quads.cuh"
 
 // Source rows on their way through a warp's shared memory. While it works on some, the next are
@@ -95,7 +95,7 @@ class Feed {
                                   Reach columns, Reach rows, const Lines& lines, int4* shared)
       : row(rows.low),
         shared_(shared),
-        target_(copy_target(shared)),
+        target_(kept_copy_target(shared)),
         lines_(lines),
         origin_(tile.job.y.view.inner(0)),
         step_(tile.job.y.view.step),

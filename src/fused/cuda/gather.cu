@@ -240,7 +240,7 @@ auto kernel_for(const Pass& pass, const Survey& survey)
            : channels <= 3 ? gather_kernel<T, Strided<T, 3>>
                            : gather_kernel<T, Strided<T, 4>>;
   } else {
-    if (survey.column != 1 || channels == 2) return nullptr;
+    if (!survey.is_dense(channels)) return nullptr;
     return channels == 3 ? gather_kernel<T, Words<T, 1, 3>> : gather_kernel<T, Words<T, 1, 4>>;
   }
 }
@@ -258,8 +258,8 @@ bool launch_gather(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
   // Short tiles keep the GPU's accesses close together, but cost more where a row is little work or
   // a tile has to fetch its job.
   const int most = pass.source_channels == 1 ? 32 : batch.jobs != nullptr || pass.is_yuv ? 16 : 8;
-  const dim3 grid =
-      tile(batch, survey, 32, survey.rows_per_warp(batch.images, most, 6 * warps, 2), warps);
+  const Tiling tiling{32, 1.0 * most, rows_at_once, 6 * warps, 2};
+  const dim3 grid = tile(batch, survey, 32, tiling.height(survey, batch.images), warps);
   kernel<<<grid, 32 * warps, 0, stream>>>(pass, batch);
   return true;
 }

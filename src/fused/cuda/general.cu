@@ -122,8 +122,7 @@ __global__ void __launch_bounds__(threads)
 void launch_general(const Pass& pass, Batch& batch, const Survey& survey, cudaStream_t stream) {
   with_sampler(batch.sampler, [&](auto sampler) {
     constexpr Sampler S = decltype(sampler)::value;
-    if constexpr (S != Sampler::none && S != Sampler::linear && S != Sampler::antialias_tall &&
-                  S != Sampler::warp) {
+    if constexpr (S != Sampler::none && S != Sampler::linear && !is_tall(S) && S != Sampler::warp) {
       if (!survey.skips_rows || S == Sampler::antialias || S == Sampler::block) {
         // An extreme reduction leaves few pixels with much work each. Narrower tiles give more
         // blocks, and more threads to each column's rows.

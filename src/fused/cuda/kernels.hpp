@@ -68,21 +68,11 @@ struct Survey {
   int least_columns = INT32_MAX;
   int multiprocessors = 0;
 
-  /// The rows that a warp should take: a multiple of 4, up to `most`. A multiprocessor runs
-  /// `resident` warps at a time, and starting one costs as much as `overhead` rows. Many rows share
-  /// that cost, but a last wave that is nearly empty takes as long as a full one.
-  int rows_per_warp(std::int64_t images, int most, int resident, int overhead) const {
-    const auto cost = [&](int rows) {
-      const std::int64_t warps = images * core::ceil_div(width, 32) * core::ceil_div(height, rows);
-      return core::ceil_div(warps, std::int64_t{multiprocessors} * resident) * (rows + overhead);
-    };
-    int best = 4;
-    for (int rows = 8; rows <= most; rows += 4) best = cost(rows) < cost(best) ? rows : best;
-    return best;
-  }
+  /// Whether sources of so many channels have a `Dense` format.
+  bool is_dense(int channels) const { return channels != 2 && (interleaved || column == 1); }
 };
 
-/// The tiles that suit a kernel whose warps walk down the source.
+/// The tiles that suit a kernel whose warps each go down some columns.
 struct Tiling {
   int columns;
   /// About so many rows, a multiple of `unit`.

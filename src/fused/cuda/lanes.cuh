@@ -30,10 +30,9 @@ __device__ __forceinline__ int byte_of(unsigned word, int index) {
 
 /// Byte j of word i becomes byte i of word j: planes become pixels, and pixels planes.
 __device__ __forceinline__ Words<4> transposed(unsigned a, unsigned b, unsigned c, unsigned d) {
-  const unsigned low[] = {__byte_perm(a, b, 0x5140), __byte_perm(c, d, 0x5140)};
-  const unsigned high[] = {__byte_perm(a, b, 0x7362), __byte_perm(c, d, 0x7362)};
-  return {__byte_perm(low[0], low[1], 0x5410), __byte_perm(low[0], low[1], 0x7632),
-          __byte_perm(high[0], high[1], 0x5410), __byte_perm(high[0], high[1], 0x7632)};
+  unsigned words[] = {a, b, c, d};
+  separate(words);
+  return {words[0], words[1], words[2], words[3]};
 }
 
 template <int N>
@@ -156,15 +155,14 @@ __device__ __forceinline__ void write_floats(const Pass& pass, const Segments& o
     for (int k = 0; k < 4; ++k) {
       // Adding 2^23 leaves a whole number in the low bits.
       const auto bits = [&](int c) { return __float_as_uint(pixels[k][c] + 0x1p23F); };
-      words[k] = __byte_perm(__byte_perm(bits(0), bits(1), 0x40),
-                             __byte_perm(bits(2), bits(3), 0x40), 0x5410);
+      words[k] = low_bytes(bits(0), bits(1), bits(2), bits(3));
     }
-    return write_bytes<4>(out, words, lane_id(), memory);
+    return write_bytes<4>(out, words, own_lane(), memory);
   }
   const int size = size_of(pass.target_type);
   if (size == 4) {
     return each_segment_of_floats(out, [&](auto channels, int index) {
-      put_words<4 * channels()>(memory + index * out.pitch, lane_id(), [&](int i) {
+      put_words<4 * channels()>(memory + index * out.pitch, own_lane(), [&](int i) {
         return __float_as_uint(pixels[i / channels()][index + i % channels()]);
       });
     });
@@ -172,7 +170,7 @@ __device__ __forceinline__ void write_floats(const Pass& pass, const Segments& o
 #pragma unroll
   for (int c = 0; c < max_channels; ++c) {
     if (c == pass.target_channels) break;
-    std::uint8_t* at = memory + 4 * lane_id() * out.pixel + c * (out.count > 1 ? out.pitch : size);
+    std::uint8_t* at = memory + 4 * own_lane() * out.pixel + c * (out.count > 1 ? out.pitch : size);
 #pragma unroll
     for (int k = 0; k < 4; ++k, at += out.pixel) {
       const unsigned bits = pixel::bits_of(pass.target_type, pixels[k][c]);

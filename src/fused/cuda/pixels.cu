@@ -164,9 +164,9 @@ __global__ void __launch_bounds__(32 * warps, resident(R == Route::any ? 5 : 8, 
   const Target target = tile.job.target;
   constexpr int pixels = pixels_per_lane(R);
   const Teams teams = R == Route::bytes ? layout.teams : Teams(least_width / pixels);
-  const int own_row = out.row_of(lane_id());
+  const int own_row = out.row_of(own_lane());
   std::uint8_t* own_target = target.at(tile.x, tile.y + own_row) +
-                             (lane_id() - own_row * out.count) * target.channel +
+                             (own_lane() - own_row * out.count) * target.channel +
                              tile.image * batch.target_step;
   const int count = min(tile.job.x.size - tile.x, batch.tile_width) * out.pixel;
   const bool v_first =

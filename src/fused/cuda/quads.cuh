@@ -92,28 +92,6 @@ __device__ __forceinline__ Weights split(int4 w) {
           __byte_perm(__byte_perm(w.x, w.y, 0x62), __byte_perm(w.z, w.w, 0x62), 0x5410)};
 }
 
-/// From four pixels side by side to a quad for each channel.
-template <int C>
-__device__ __forceinline__ void separate(unsigned (&w)[C]) {
-  if constexpr (C == 3) {
-    const unsigned early = __byte_perm(w[0], w[1], 0x4130);  // r0 r1 g0 g1
-    const unsigned late = __byte_perm(w[1], w[2], 0x6352);   // r2 r3 g2 g3
-    const unsigned blue = __byte_perm(__byte_perm(w[0], w[1], 0x52), w[2], 0x7410);
-    w[0] = __byte_perm(early, late, 0x5410);
-    w[1] = __byte_perm(early, late, 0x7632);
-    w[2] = blue;
-  } else if constexpr (C == 4) {
-    const unsigned a = __byte_perm(w[0], w[1], 0x5140);
-    const unsigned b = __byte_perm(w[2], w[3], 0x5140);
-    const unsigned c = __byte_perm(w[0], w[1], 0x7362);
-    const unsigned d = __byte_perm(w[2], w[3], 0x7362);
-    w[0] = __byte_perm(a, b, 0x5410);
-    w[1] = __byte_perm(a, b, 0x7632);
-    w[2] = __byte_perm(c, d, 0x5410);
-    w[3] = __byte_perm(c, d, 0x7632);
-  }
-}
-
 /// The low 16 bits of each, in one word.
 __device__ __forceinline__ unsigned halves(int first, int second) {
   return __byte_perm(first, second, 0x5410);
@@ -147,7 +125,7 @@ struct Taps {
   /// The first pixel, with a channel in each byte.
   __device__ __forceinline__ unsigned first() const {
     if (!ByChannel || C == 1) return words[0];
-    return halves(__byte_perm(words[0], words[1], 0x40), __byte_perm(words[2], words[3], 0x40));
+    return low_bytes(words[0], words[1], words[2], words[3]);
   }
 
   __device__ __forceinline__ unsigned byte(int tap, int c) const {

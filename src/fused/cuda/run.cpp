@@ -60,6 +60,7 @@ bool launch_tuned(const Pass& pass, gpu::Batch& batch, const gpu::Survey& survey
       (pass.shortcut.form == pixel::Shortcut::Form::none && !pass.after.is_plain())) {
     return false;
   }
+  if (is_tall(batch.sampler)) return false;
   if (pass.warps) {
     return gpu::launch_warp(pass, batch, survey, stream) ||
            gpu::launch_warp_values(pass, batch, survey, stream);
@@ -155,6 +156,7 @@ const Job* make_box_jobs(const Launch& launch, const Boxes& boxes, const gpu::Ba
   std::byte* block = work.allocate(table_bytes + launch.repeat * int64_t{sizeof(Job)})->data();
   room.words = reinterpret_cast<int*>(block);
   room.jobs = reinterpret_cast<Job*>(block + table_bytes);
+  work.pad_structs(room.jobs, launch.repeat * int64_t{sizeof(Job)});
   gpu::launch_boxes(launch.pass, batch, boxes, room, work.queue().handle);
   cuda::check(cudaGetLastError(), "launch the planning of boxes");
   return room.jobs;

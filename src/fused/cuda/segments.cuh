@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "cuda/copies.cuh"
+#include "cuda/together.cuh"
 #include "fused/cuda/tile.cuh"
 
 // The rows of a pass without a sampler on their way through shared memory. A segment is a tile's
@@ -24,8 +26,6 @@ struct Segments {
   }
 };
 
-__device__ __forceinline__ int lane_id() { return threadIdx.x % 32; }
-
 /// A team is the lanes that share a row. A warp takes several rows of a narrow tile at once.
 struct Teams {
   constexpr explicit Teams(int lanes)
@@ -42,7 +42,7 @@ struct Teams {
   int count;
 
   /// The lane's team, and its place in it.
-  __device__ __forceinline__ int own() const { return lane_id() >> shift; }
+  __device__ __forceinline__ int own() const { return own_lane() >> shift; }
   __device__ __forceinline__ int member() const { return threadIdx.x & (size - 1); }
 };
 
@@ -118,8 +118,8 @@ class Input {
     shown_end = min(min(place.begin + place.count, job.x.size) - tile.x, width);
     const int lowest = view.inner(place.inner(tile.x)) - (mirrors ? width - 1 : 0);
 
-    const int y = tile.y + in.row_of(lane_id());
-    const int index = lane_id() - in.row_of(lane_id()) * in.count;
+    const int y = tile.y + in.row_of(own_lane());
+    const int index = own_lane() - in.row_of(own_lane()) * in.count;
     const bool is_chroma = pass.is_yuv && index > 0;
     const int row =
         y < tile.y_end && down.holds(y) ? job.y.view.shown(pass.border, down.inner(y)) : -1;
@@ -128,7 +128,7 @@ class Input {
         is_chroma ? pixel::min(plane.data, job.source.planes[2].data) : plane.data;
     const std::uint8_t* own = top + tile.image * batch.source_step +
                               (is_chroma ? row >> 1 : row) * plane.row + lowest * in.pixel;
-    start_ = lane_id() * in.pitch + static_cast<int>(low_bits(own) % 16);
+    start_ = own_lane() * in.pitch + static_cast<int>(low_bits(own) % 16);
     shown_ = __ballot_sync(whole_warp, row >= 0);
     const int slots = (tile.y_end - tile.y) * in.count;
     fills =
@@ -140,8 +140,8 @@ class Input {
     const int begin = max(shown_begin, view_begin);
     const int end = min(shown_end, view_begin + view.count);
     if (begin < end) {
-      // Two pixels of YUV share their chroma.
-      const int pair = pass.is_yuv ? 1 : 0;
+      // Two pixels share their chroma. The luma of one that is not shown need not exist.
+      const int pair = is_chroma ? 1 : 0;
       const int low = ((mirrors ? width - end : begin) & ~pair) * in.pixel;
       const int high = (((mirrors ? width - begin : end) + pair) & ~pair) * in.pixel;
       const int skew = start_ & 15;
@@ -158,7 +158,7 @@ class Input {
 #pragma unroll 1
         for (unsigned at = 16 * teams.member(); static_cast<int>(at) < count;
              at += 16 * teams.size) {
-          copy_aligned_chunk(reinterpret_cast<uint4*>(to + at), from + at);
+          copy_to(copy_target(to + at), from + at);
         }
       }
       finish_copies();

@@ -42,7 +42,7 @@ class Slabs {
     const int r = threadIdx.x % 32 / 8;
     const int g = threadIdx.x % 32 / 4;
     // Rows 4t to 4t + 3 go to lines 2t, 2t + 1, 8 + 2t and 8 + 2t + 1, where lane t finds them.
-    target_ = copy_target(lines) + (r / 2 * 8 + r % 2) * pitch + chunk;
+    target_ = kept_copy_target(lines) + (r / 2 * 8 + r % 2) * pitch + chunk;
     rows_left_ = down.high + 1 - down.low - r;
     const int bytes = across.high < across.low ? -16 : (across.high + 1 - across.low) * C;
 #pragma unroll

@@ -135,8 +135,7 @@ bool launch_slide(const Pass& pass, Batch& batch, const Survey& survey, cudaStre
   const bool has_filter = is_linear || sampler == Sampler::polynomial ||
                           sampler == Sampler::antialias ||
                           (sampler == Sampler::real && !survey.mirrors);
-  const bool has_format = pass.is_yuv ? survey.semi_planar && is_linear
-                                      : channels != 2 && (survey.interleaved || survey.column == 1);
+  const bool has_format = pass.is_yuv ? survey.semi_planar && is_linear : survey.is_dense(channels);
   // Further apart, outputs would skip inputs that this kernel copies and filters.
   const double apart = is_linear ? (channels == 1 ? 3 : 2) : 4;
   // Too few outputs to fill the GPU are sooner done by the kernel that starts faster.

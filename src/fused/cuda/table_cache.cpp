@@ -141,10 +141,13 @@ void build(const Missing& missing, int* words, core::Work& work) {
   cuda::check(cudaGetLastError(), "launch the building of resize tables");
 }
 
-// Adds the tables to an arena that has room for them, and that `work` has declared.
-void append(const Missing& missing, Arena& arena, core::Work& work) {
+// Adds the tables to an arena that has room for them, and that `work` has declared. Another thread
+// may find them before this call ends, so they get their fence, `built()`, first.
+template <class Built>
+void append(const Missing& missing, Arena& arena, core::Work& work, const Built& built) {
   const int64_t first = std::exchange(arena.used, arena.used + missing.words);
   build(missing, arena.words() + first, work);
+  arena.storage->note(built(), core::Access::write);
   for (const auto& [axis, offset, is_first] : missing.wishes) {
     if (is_first) arena.tables.add(key_of(axis->table), first + offset);
   }
@@ -187,8 +190,7 @@ void bind_tables(const Launch& launch, core::Work& work) {
     const Stream lane = cuda::lane_beside(work.queue());
     core::Work ahead(work.device(), lane);
     ahead.use(shared.storage, core::Access::read);
-    append(missing, shared, ahead);
-    shared.storage->note(ahead.finish(), core::Access::write);
+    append(missing, shared, ahead, [&] { return ahead.finish(); });
     work.use(shared.storage, core::Access::read);
     return;
   }
@@ -204,9 +206,7 @@ void bind_tables(const Launch& launch, core::Work& work) {
     shared.used = 0;
     shared.tables.clear();
   }
-  append(missing, shared, work);
-  // Another thread may find the new tables before this call ends, so they get their fence now.
-  shared.storage->note(std::make_shared<const core::Fence>(work.queue()), core::Access::write);
+  append(missing, shared, work, [&] { return std::make_shared<const core::Fence>(work.queue()); });
 }
 
 }  // namespace pixloom::fused::gpu

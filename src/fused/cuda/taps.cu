@@ -135,7 +135,8 @@ bool launch_taps(const Pass& pass, Batch& batch, const Survey& survey, cudaStrea
   const auto kernel = batch.sampler == Sampler::polynomial
                           ? kernel_for<Sampler::polynomial>(survey.column)
                           : kernel_for<Sampler::real>(survey.column);
-  const dim3 grid = tile(batch, survey, 32, survey.rows_per_warp(batch.images, 32, 20, 5));
+  const Tiling tiling{32, 32, rows_at_once, 20, 5};
+  const dim3 grid = tile(batch, survey, 32, tiling.height(survey, batch.images));
   kernel<<<grid, 32, bytes, stream>>>(pass, batch, ring_rows);
   return true;
 }

@@ -114,8 +114,8 @@ bool launch_values(const Pass& pass, Batch& batch, const Survey& survey, cudaStr
   if (size_of(pass.source_type) == 1 || max(survey.taps_x, survey.taps_y) > 2) return false;
   const auto kernel = pass.source_type == DType::float32 ? kernel_for<unsigned>(batch.sampler)
                                                          : kernel_for<std::uint16_t>(batch.sampler);
-  const dim3 grid =
-      tile(batch, survey, 32, survey.rows_per_warp(batch.images, 16, 6 * warps, 2), warps);
+  const Tiling tiling{32, 16, 4, 6 * warps, 2};
+  const dim3 grid = tile(batch, survey, 32, tiling.height(survey, batch.images), warps);
   kernel<<<grid, 32 * warps, 0, stream>>>(pass, batch);
   return true;
 }

@@ -2,6 +2,8 @@
 // source, which makes loads from global memory slow. So a block first copies the box that its tile
 // is likely to read into shared memory. That is only a cache: any other tap is read where it lies.
 
+#include "cuda/copies.cuh"
+#include "cuda/together.cuh"
 #include "fused/cuda/writer.cuh"
 #include "fused/warp.hpp"
 
@@ -134,24 +136,14 @@ struct Box {
   const std::uint8_t* corner;
 };
 
-__device__ __forceinline__ int least_in_warp(int value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_min_sync(whole_warp, value);
-#else
-  for (int step = 16; step > 0; step /= 2)
-    value = min(value, __shfl_xor_sync(whole_warp, value, step));
-  return value;
-#endif
-}
-
 // The inputs around each lane's (x, y), or as many of their rows as there is room for.
 __device__ __forceinline__ Box box_around(int x, int y, const Inputs& inputs, int channels) {
   x = pixel::clamp(x, -4, inputs.width + 4);
   y = pixel::clamp(y, -4, inputs.height + 4);
-  Box box{max(least_in_warp(x) - 1, 0), max(least_in_warp(y) - 1, 0)};
+  Box box{max(warp_min(x) - 1, 0), max(warp_min(y) - 1, 0)};
   // Two rows always fit, since a spot outside the box reads the first two.
-  box.width = pixel::clamp(min(3 - least_in_warp(-x), inputs.width) - box.left, 0, box_bytes / 16);
-  box.height = max(min(3 - least_in_warp(-y), inputs.height) - box.top, 0);
+  box.width = pixel::clamp(min(3 - warp_min(-x), inputs.width) - box.left, 0, box_bytes / 16);
+  box.height = max(min(3 - warp_min(-y), inputs.height) - box.top, 0);
   // Rows keep their alignment, so that the chunks of the source are copied as they lie. An odd
   // number of chunks in a row spreads a column over the banks.
   box.pitch = 16 * ((box.width * channels + 30) / 16 | 1) + (static_cast<int>(inputs.pitch) & 15);
@@ -175,7 +167,7 @@ __device__ __forceinline__ void fill_box(const Box& box, std::int64_t pitch, int
     const std::uint8_t* from = box.corner + row * pitch + at;
 #pragma unroll 1
     for (int to = start + at; to < end + at; to += 16 * box.pitch, from += 16 * pitch) {
-      copy_aligned_chunk(reinterpret_cast<uint4*>(memory + to), from);
+      copy_to(copy_target(memory + to), from);
     }
   }
   finish_copies();

@@ -17,10 +17,10 @@ __device__ __forceinline__ void put(std::uint8_t* at, unsigned bits) {
   *reinterpret_cast<T*>(at) = static_cast<T>(bits);
 }
 
-/// The first lane's `value`. The compiler keeps that, and does not work it out anew for each row.
-template <class T>
-__device__ __forceinline__ T kept(T value) {
-  return static_cast<T>(__shfl_sync(whole_warp, static_cast<int>(value), 0));
+__device__ __forceinline__ void put(int size, std::uint8_t* at, unsigned bits) {
+  if (size == 4) put<unsigned>(at, bits);
+  if (size == 2) put<std::uint16_t>(at, bits);
+  if (size == 1) put<std::uint8_t>(at, bits);
 }
 
 /// Fills the tile's rows of the column that starts at `top`, but for those from `begin` to `end`.
@@ -37,9 +37,7 @@ __device__ __forceinline__ void fill_column(const Pass& pass, const Tile& tile, 
     for (int y = tile.y; y < tile.y_end; ++y) {
       std::uint8_t* at = stepped(top, y, row);
       if (y >= begin && y < end) continue;
-      if (size == 4) put<unsigned>(at, bits);
-      if (size == 2) put<std::uint16_t>(at, bits);
-      if (size == 1) put<std::uint8_t>(at, bits);
+      put(size, at, bits);
     }
   }
 }
@@ -264,9 +262,7 @@ class ColumnWriter {
       for (int c = 0; c < pass_.target_channels; ++c, at += channel_) {
         const unsigned bits =
             looks_up ? looked_up(c, selected) : pixel::bits_of(pass_.target_type, value.pick(c));
-        if (size == 4) put<unsigned>(at, bits);
-        if (size == 2) put<std::uint16_t>(at, bits);
-        if (size == 1) put<std::uint8_t>(at, bits);
+        put(size, at, bits);
       }
     }
   }

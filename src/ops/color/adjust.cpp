@@ -3,11 +3,12 @@
 #include <pixloom/color.hpp>
 
 #include "core/color.hpp"
+#include "fused/resample.hpp"
 #include "ops/color/rules.hpp"
 #include "ops/color/spaces.hpp"
 #include "ops/derive.hpp"
 #include "ops/kind.hpp"
-#include "ops/values/wide.hpp"
+#include "ops/values/planning.hpp"
 
 namespace pixloom::ops {
 namespace {
@@ -58,8 +59,8 @@ void plan(const ColorTwist& how, Plan& plan) {
 }
 
 void check_like(const char* op, Like like) {
-  require(like == Like::opencv || like == Like::opencv5 || like == Like::pillow, op, ": like is ",
-          like, " but must be opencv or pillow");
+  require(fused::is_opencv(like) || like == Like::pillow, op, ": like is ", like,
+          " but must be opencv or pillow");
 }
 
 // `nudge` makes rounding a byte to the nearest give what the reference's own rounding does.

@@ -65,7 +65,7 @@ class Suppression {
     require(count() <= max_items / std::max<int64_t>({length(), most, 1}), op, ": there are ",
             count(), " lists of ", std::max(length(), most), " boxes, but at most ", max_items,
             " boxes are allowed in all");
-    if (how.counts) check_sizes(op, "counts", how.counts, count(), length());
+    if (how.count) check_sizes(op, "count", how.count, count(), length());
   }
 
   bool has_n() const { return shape.size() == 2; }
@@ -74,7 +74,7 @@ class Suppression {
 
   // With `waits`, the caller will read the count.
   KeptBoxes greedy(int64_t width, bool waits, const Run& run) const {
-    ops::Analysis call(op_, run, {boxes_, scores_, how_.classes, how_.counts}, count(), 2);
+    ops::Analysis call(op_, run, {boxes_, scores_, how_.classes, how_.count}, count(), 2);
     require(!waits || !call.work().queue().capturing, op_,
             ": a CUDA graph cannot capture it, since it reads the count back; use nms_padded");
     Dims dims(shape.begin(), shape.end() - 1);
@@ -96,7 +96,7 @@ class Suppression {
   }
 
   Tensor dominant(const Run& run) const {
-    ops::Analysis call(op_, run, {boxes_, scores_, how_.classes, how_.counts}, count(), 1);
+    ops::Analysis call(op_, run, {boxes_, scores_, how_.classes, how_.count}, count(), 1);
     const Tensor mask = call.result("the mask", shape, DType::uint8);
     if (mask.size() > 0) {
       const BoxLists lists = bring(call);
@@ -116,7 +116,7 @@ class Suppression {
     return {.boxes = strided(call, boxes_, has_n()),
             .scores = strided(call, scores_, has_n()),
             .classes = strided(call, how_.classes, has_n()),
-            .counts = strided(call, how_.counts, true),
+            .counts = strided(call, how_.count, true),
             .count = static_cast<int>(count()),
             .length = static_cast<int>(length()),
             .xywh = how_.box_format == BoxFormat::xywh,
@@ -165,10 +165,10 @@ RotatedRects min_area_rect(const Tensor& points, const MinAreaRect& how, const R
           " but must be (P, 2) or (N, P, 2)");
   const int64_t length = shape.end()[-2];
   int64_t count = has_n ? shape[0] : 1;
-  require(length != 1 || count <= 1 || how.counts, op, ": points has the shape ", shape,
+  require(length != 1 || count <= 1 || how.count, op, ": points has the shape ", shape,
           ", which is a batch of single points; reshape OpenCV's (P, 1, 2) to (P, 2)");
   if (how.offsets) {
-    require(!how.counts, op, ": both counts and offsets are given, but only one is allowed");
+    require(!how.count, op, ": both count and offsets are given, but only one is allowed");
     require(!has_n, op, ": points has the shape ", shape, " but with offsets must be (P, 2)");
     count = std::max<int64_t>(how.offsets.size() - 1, 0);
   }
@@ -176,16 +176,16 @@ RotatedRects min_area_rect(const Tensor& points, const MinAreaRect& how, const R
           points.size() / 2, " points in ", count, " sets, but at most ", max_items,
           " of each are allowed");
   if (how.offsets) check_sizes(op, "offsets", how.offsets, count + 1, length, true);
-  if (how.counts) check_sizes(op, "counts", how.counts, count, length);
+  if (how.count) check_sizes(op, "count", how.count, count, length);
 
-  ops::Analysis call(op, run, {points, how.counts, how.offsets}, count, 2);
+  ops::Analysis call(op, run, {points, how.count, how.offsets}, count, 2);
   const bool is_batch = has_n || how.offsets;
   const Tensor rects = call.result("rects", is_batch ? Dims{count, 5} : Dims{5}, DType::float32);
   const Tensor corners =
       call.result("corners", is_batch ? Dims{count, 4, 2} : Dims{4, 2}, DType::float32);
   if (count > 0) {
     const PointSets sets{.points = strided(call, points, has_n),
-                         .counts = strided(call, how.counts, true),
+                         .counts = strided(call, how.count, true),
                          .offsets = strided(call, how.offsets, true),
                          .count = static_cast<int>(count),
                          .length = static_cast<int>(length),

@@ -7,33 +7,12 @@
 
 #include <bit>
 
-#include "cuda/runtime.hpp"
-#include "ops/collective.hpp"
-#include "ops/detection/block.cuh"
-#include "ops/detection/boxes.hpp"
+#include "ops/detection/selection.cuh"
 #include "ops/each.cuh"
+#include "ops/sort.hpp"
 
 namespace pixloom::ops::detection {
 namespace {
-
-using cuda::grid_image;
-using std::int32_t;
-using std::int64_t;
-using std::uint64_t;
-using std::uint8_t;
-
-constexpr int chunk = max_threads;
-// A block that tests pairs has a thread for each box of a tile, and a slab of others in shared
-// memory.
-constexpr int tile = 256;
-constexpr int slab = 64;
-
-constexpr int pieces(int count, int size) { return (count + size - 1) / size; }
-
-void fill(void* data, int byte, int64_t bytes, const Context& context) {
-  if (bytes == 0) return;
-  cuda::check(cudaMemsetAsync(data, byte, bytes, context.stream()), "clear memory");
-}
 
 // The lanes that stay, of those `alive`, if each falls to any of its earlier `rivals` that stays.
 // Each turn decides at least one more lane.
@@ -45,25 +24,6 @@ __device__ unsigned settle_warp(bool alive, unsigned rivals) {
     stay = __ballot_sync(whole_warp, alive && (rivals & before) == 0);
   }
   return stay;
-}
-
-// A bit for each of the first `count` others, at most `Most`, that competes with `box`. The loop
-// over all has no branch, so its loads overlap.
-template <int Most, class Real>
-__device__ unsigned rivals_among(const Box<Real>& box, const Box<Real>* others,
-                                 const Overlap<Real>& overlap, int count = Most) {
-  unsigned likely = 0;
-#pragma unroll
-  for (int i = 0; i < Most; ++i) {
-    if (overlap.is_likely(box, others[pixel::min(i, count - 1)])) likely |= 1U << i;
-  }
-  if (count < Most) likely &= (1U << count) - 1;
-  unsigned rivals = 0;
-  for (; likely != 0; likely &= likely - 1) {
-    const int i = __ffs(static_cast<int>(likely)) - 1;
-    if (overlap(box, others[i])) rivals |= 1U << i;
-  }
-  return rivals;
 }
 
 // ---- The order of the boxes, by one sort of all lists
@@ -118,114 +78,6 @@ Order sort_lists(const BoxLists& lists, Context& context) {
 }
 
 // ---- One block for a list
-
-// Up to this length a block finds the next chunk itself, by passes over the scores. A detector
-// seldom needs a second chunk, so most boxes are never sorted.
-constexpr int max_selected_length = 1 << 15;
-// A key is a rank and an index, in five digits.
-constexpr int digit_bits = 10;
-constexpr int index_bits = 18;
-constexpr uint64_t key_end = uint64_t{1} << (32 + index_bits);
-static_assert(1 << digit_bits == chunk);
-
-class Selection {
- public:
-  __device__ Selection(const BoxLists& lists, int list)
-      : lists_(lists), list_(list), length_(lists.length_of(list)) {}
-
-  // The index of the thread's box in the next chunk, or -1.
-  __device__ int next() {
-    __shared__ uint64_t keys[chunk];
-    if (from_ > 0 && left_ == 0) return -1;
-    uint64_t end = key_end;
-    if (left_ <= chunk) left_ = gather(keys, end);
-    int found = left_;
-    if (left_ > chunk) {  // then the block has the full size
-      end = end_of_chunk();
-      found = gather(keys, end);
-    }
-    left_ -= found;
-    from_ = end;
-    const uint64_t key = sorted(keys, found);
-    return key == key_end ? -1 : static_cast<int>(key % (1 << index_bits));
-  }
-
- private:
-  template <class Visit>
-  __device__ void each_key(uint64_t from, uint64_t end, const Visit& visit) const {
-    for (int i = own_thread(); i < length_; i += block_threads()) {
-      const uint64_t rank = lists_.rank(list_, i);
-      const uint64_t key = rank << index_bits | i;
-      if (rank != no_rank && key >= from && key < end) visit(key);
-    }
-  }
-
-  // Counts the keys that are left below `end`, and stores those that fit.
-  __device__ int gather(uint64_t* keys, uint64_t end) const {
-    __shared__ int found;
-    __syncthreads();
-    if (own_thread() == 0) found = 0;
-    __syncthreads();
-    each_key(from_, end, [&](uint64_t key) {
-      const int place = atomicAdd(&found, 1);
-      if (place < chunk) keys[place] = key;
-    });
-    __syncthreads();
-    return found;
-  }
-
-  // A key below which half a chunk to a whole one is left, found digit by digit.
-  __device__ uint64_t end_of_chunk() const {
-    __shared__ int tallies[chunk];
-    uint64_t end = 0;
-    for (int taken = 0, shift = 4 * digit_bits; taken < chunk / 2 && shift >= 0;
-         shift -= digit_bits) {
-      tallies[own_thread()] = 0;
-      __syncthreads();
-      each_key(pixel::max(from_, end), end + (uint64_t{chunk} << shift),
-               [&](uint64_t key) { atomicAdd(&tallies[(key >> shift) % chunk], 1); });
-      __syncthreads();
-      const int own = tallies[own_thread()];
-      const int before = taken + block_sums(own).before;
-      tallies[own_thread()] = before;
-      const int digit = pixel::min(__syncthreads_count(before + own <= chunk), chunk - 1);
-      taken = tallies[digit];
-      end += static_cast<uint64_t>(digit) << shift;
-      __syncthreads();
-    }
-    return end;
-  }
-
-  // The thread's key after a bitonic sort.
-  __device__ static uint64_t sorted(uint64_t* keys, int count) {
-    const int thread = own_thread();
-    uint64_t key = thread < count ? keys[thread] : key_end;
-    for (int size = 2; size < 2 * count; size *= 2) {
-      for (int step = size / 2; step > 0; step /= 2) {
-        uint64_t other = 0;
-        if (step < warp_size) {
-          other = __shfl_xor_sync(whole_warp, key, step);
-        } else {
-          keys[thread] = key;
-          __syncthreads();
-          other = keys[thread ^ step];
-          __syncthreads();
-        }
-        const bool takes_less = ((thread & size) == 0) == ((thread & step) == 0);
-        if ((other < key) == takes_less) key = other;
-      }
-    }
-    return key;
-  }
-
-  const BoxLists& lists_;
-  int list_;
-  int length_;
-  // The least key that was in no chunk yet.
-  uint64_t from_ = 0;
-  // How many there are from there on, once they are counted.
-  int left_ = 0;
-};
 
 // The earlier lanes whose boxes compete with this one's.
 __device__ unsigned rivals_in_warp(const Box<float>& box, const Overlap<float>& overlap) {
@@ -391,18 +243,12 @@ __global__ void __launch_bounds__(chunk, 1)
     __syncthreads();
     if ((rivals[warp] & stays[warp]) != 0) alive = false;
   }
-  const Sums sums = block_sums(alive ? 1 : 0);
+  const auto sums = block_sums(alive ? 1 : 0);
   if (const int place = before + sums.before; alive && place < rounds.room) {
     rounds.winners[int64_t{list} * rounds.room + place] = rounds.box(list, index);
     rounds.kept.indices[int64_t{list} * rounds.kept.width + place] = index;
   }
   if (own_thread() == 0) rounds.kept.counts[list] = pixel::min(before + sums.total, rounds.room);
-}
-
-// How many blocks share the slabs of `others` boxes for each of `tiles`, so that the GPU is full.
-int sharers(int others, int64_t tiles, const Context& context) {
-  const int64_t wanted = 8 * cuda::multiprocessors(context.work().device());
-  return static_cast<int>(std::min<int64_t>(pieces(others, slab), (wanted + tiles - 1) / tiles));
 }
 
 template <class Real>
@@ -419,98 +265,16 @@ void suppress_in_rounds(const BoxLists& lists, const Kept& kept, Context& contex
                             context.allocate<Box<Real>>(count * room),
                             context.allocate<uint8_t>(count * size),
                             context.allocate<unsigned>(count * size * (size / warp_size))};
-  fill(kept.indices, 0xff, count * kept.width * int64_t{sizeof(int64_t)}, context);
-  fill(kept.counts, 0, count * int64_t{sizeof(int32_t)}, context);
-  fill(rounds.fallen, 0, count * size, context);
+  set_bytes(kept.indices, 0xff, count * kept.width * int64_t{sizeof(int64_t)}, context.stream());
+  set_bytes(kept.counts, 0, count * int64_t{sizeof(int32_t)}, context.stream());
+  set_bytes(rounds.fallen, 0, count * size, context.stream());
   const int tiles = pieces(size, tile);
   for (int start = 0; start < lists.length; start += size) {
     const int helpers = sharers(std::min(start, room), count * tiles, context);
-    const dim3 grid = cuda::grid_of(tiles * (helpers + pieces(size, slab)), count);
+    const dim3 grid = grid_of(tiles * (helpers + pieces(size, slab)), count);
     test_kernel<<<grid, tile, 0, context.stream()>>>(rounds, start, helpers);
     settle_kernel<<<lists.count, size, 0, context.stream()>>>(rounds, start);
   }
-}
-
-// ---- Dominant boxes
-
-// The boxes that are not left out, in any order.
-template <class Real>
-struct Entrants {
-  struct Entry {
-    Box<Real> box;
-    uint64_t rank;
-    int index;
-  };
-  BoxLists lists;
-  Entry* entries;
-  int* counts;
-  uint8_t* mask;
-};
-
-template <class Real>
-__global__ void __launch_bounds__(tile) enter_kernel(const __grid_constant__ Entrants<Real> all) {
-  const BoxLists& lists = all.lists;
-  const int list = grid_image();
-  if (list >= lists.count) return;
-  const int index = static_cast<int>(blockIdx.x) * tile + own_thread();
-  const uint64_t rank = index < lists.length_of(list) ? lists.rank(list, index) : no_rank;
-  if (index < lists.length) all.mask[list * lists.length + index] = rank != no_rank ? 1 : 0;
-  const unsigned entering = __ballot_sync(whole_warp, rank != no_rank);
-  int place = 0;
-  if (own_lane() == 0 && entering != 0) place = atomicAdd(all.counts + list, __popc(entering));
-  place = __shfl_sync(whole_warp, place, 0) + __popc(entering & earlier_lanes());
-  if (rank == no_rank) return;
-  all.entries[list * lists.length + place] = {lists.box<Real>(list, index), rank, index};
-}
-
-template <class Real>
-__global__ void __launch_bounds__(tile) dominate_kernel(const __grid_constant__ Entrants<Real> all,
-                                                        Overlap<Real> overlap, int helpers) {
-  __shared__ Box<Real> others[slab];
-  __shared__ uint64_t ranks[slab];
-  const int list = grid_image();
-  if (list >= all.lists.count) return;
-  const int count = all.counts[list];
-  const int first = static_cast<int>(blockIdx.x) / helpers * tile;
-  if (first >= count) return;
-  const auto* const entries = all.entries + list * all.lists.length;
-  const auto& own = entries[pixel::min(first + own_thread(), count - 1)];
-  const Box<Real> box = own.box;
-  const uint64_t rank = own.rank;
-  bool alive = true;
-  for (int at = static_cast<int>(blockIdx.x) % helpers * slab; at < count; at += helpers * slab) {
-    if (own_thread() < slab) {
-      const auto& other = entries[pixel::min(at + own_thread(), count - 1)];
-      others[own_thread()] = other.box;
-      ranks[own_thread()] = other.rank;
-    }
-    __syncthreads();
-#pragma unroll 1
-    for (int some = 0; alive && some < slab; some += 16) {
-      for (unsigned rivals = rivals_among<16>(box, others + some, overlap); rivals != 0;
-           rivals &= rivals - 1) {
-        const int i = some + __ffs(static_cast<int>(rivals)) - 1;
-        if (ranks[i] < rank || (ranks[i] == rank && others[i].area > box.area)) alive = false;
-      }
-    }
-    if (__syncthreads_or(alive) == 0) break;
-  }
-  if (!alive) all.mask[list * all.lists.length + own.index] = 0;
-}
-
-template <class Real>
-void dominate(const BoxLists& lists, uint8_t* mask, Context& context) {
-  const int64_t count = lists.count;
-  const Entrants<Real> all{lists,
-                           context.allocate<typename Entrants<Real>::Entry>(count * lists.length),
-                           context.allocate<int>(count), mask};
-  fill(all.counts, 0, count * int64_t{sizeof(int)}, context);
-  const int tiles = pieces(lists.length, tile);
-  enter_kernel<<<cuda::grid_of(tiles, count), tile, 0, context.stream()>>>(all);
-  // Most tiles are empty if there is a least score.
-  const int helpers = sharers(lists.length, count * pieces(tiles, 4), context);
-  dominate_kernel<<<cuda::grid_of(int64_t{tiles} * helpers, count), tile, 0, context.stream()>>>(
-      all, Overlap<Real>(lists.iou), helpers);
 }
 
 }  // namespace
@@ -524,10 +288,6 @@ void suppress_on_gpu(const BoxLists& lists, const Kept& kept, Context& context) 
   const unsigned threads = std::bit_ceil<unsigned>(std::clamp(lists.length, +warp_size, +chunk));
   list_kernel<<<lists.count, threads, 0, context.stream()>>>(lists, order,
                                                              Overlap<float>(lists.iou), kept);
-}
-
-void dominate_on_gpu(const BoxLists& lists, uint8_t* mask, Context& context) {
-  (lists.has_wide_boxes() ? dominate<double> : dominate<float>)(lists, mask, context);
 }
 
 }  // namespace pixloom::ops::detection

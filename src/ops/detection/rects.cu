@@ -6,12 +6,13 @@
 #include <bit>
 
 #include "cuda/runtime.hpp"
-#include "ops/detection/block.cuh"
+#include "cuda/together.cuh"
 #include "ops/detection/hull.hpp"
 
 namespace pixloom::ops::detection {
 namespace {
 
+using namespace cuda;
 using std::int64_t;
 using Word = unsigned long long;
 
@@ -104,7 +105,7 @@ __device__ Hull grow_hull(Room& room, int end, Spot first, Spot last) {
     for (int start = 0; start < hull.count; start += block_threads()) {
       const int edge = start + own_thread();
       const int vertices = edge >= hull.count ? 0 : room.distances[edge] == 0 ? 1 : 2;
-      const Sums sums = block_sums(vertices);
+      const auto sums = block_sums(vertices);
       const int place = count + sums.before;
       if (vertices > 0) {
         room.moved[edge] = place;
@@ -190,12 +191,11 @@ void fit_rects_on_gpu(const PointSets& sets, Context& context) {
   const int64_t points = is_ragged ? sets.length : int64_t{sets.count} * sets.length;
   Word* const words = context.allocate<Word>(points * Room::words + 1);
   Word* const used = is_ragged ? words + points * Room::words : nullptr;
-  if (is_ragged)
-    cuda::check(cudaMemsetAsync(used, 0, sizeof *used, context.stream()), "clear memory");
+  if (is_ragged) set_bytes(used, 0, sizeof *used, context.stream());
   // Some 8 points for a thread, and fewer while that leaves the GPU idle. Ragged sets get more
   // threads, since the longest decides.
   const int64_t mean = points / sets.count;
-  const int64_t spare = int64_t{cuda::multiprocessors(context.work().device())} * 512 / sets.count;
+  const int64_t spare = int64_t{multiprocessors(context.work().device())} * 512 / sets.count;
   const int64_t wanted =
       std::max(mean / 8, is_ragged ? std::min(spare, points) : std::min(spare, mean));
   const auto threads =

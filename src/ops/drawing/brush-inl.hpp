@@ -6,6 +6,8 @@
 #define PIXLOOM_DRAWING_BRUSH_INL
 #endif
 
+#include <array>
+
 #include "cpu/simd-inl.hpp"
 #include "ops/drawing/rows.hpp"
 

@@ -2,7 +2,7 @@
 // each thread takes four pixels of a row through those marks in order. So no two threads ever draw
 // the same pixel.
 
-#include "cuda/words.cuh"
+#include "cuda/together.cuh"
 #include "ops/drawing/jobs.hpp"
 #include "ops/each.cuh"
 
@@ -10,16 +10,12 @@ namespace pixloom::ops {
 namespace drawing {
 namespace {
 
-using cuda::low_bits;
-using cuda::whole_warp;
+using namespace cuda;
 using std::uint8_t;
 
 constexpr int threads = 256;
 constexpr int warps = threads / 32;
 static_assert(tile_width == 4 * 32 && tile_height % warps == 0);
-
-__device__ __forceinline__ int lane() { return threadIdx.x % 32; }
-__device__ __forceinline__ int warp() { return threadIdx.x / 32; }
 
 // Empty if the picture has fewer tiles.
 __device__ __forceinline__ Area tile_of(const Picture& picture) {
@@ -61,8 +57,7 @@ __device__ __forceinline__ void store_quad(uint8_t* at, int channels, const Quad
   if (which == 15 && low_bits(at) % 4 == 0) {
     auto* const words = reinterpret_cast<unsigned*>(at);
     if (channels == 1) {
-      words[0] = __byte_perm(__byte_perm(quad[0], quad[1], 0x40),
-                             __byte_perm(quad[2], quad[3], 0x40), 0x5410);
+      words[0] = low_bytes(quad[0], quad[1], quad[2], quad[3]);
     } else if (channels == 3) {
       words[0] = __byte_perm(quad[0], quad[1], 0x4210);
       words[1] = __byte_perm(quad[1], quad[2], 0x5421);
@@ -92,16 +87,16 @@ __device__ __forceinline__ void copy_rows(const Picture& from, const Picture& to
   constexpr int rows = tile_height / warps;
   constexpr int size = sizeof(Unit);
 #pragma unroll 1
-  for (int at = offset + lane() * size; at < offset + bytes; at += 32 * size) {
+  for (int at = offset + own_lane() * size; at < offset + bytes; at += 32 * size) {
     Unit units[rows] = {};
 #pragma unroll
     for (int i = 0; i < rows; ++i) {
-      const int y = tile.top + warp() + i * warps;
+      const int y = tile.top + own_warp() + i * warps;
       if (y < tile.bottom) units[i] = *reinterpret_cast<const Unit*>(from.line(y) + at);
     }
 #pragma unroll
     for (int i = 0; i < rows; ++i) {
-      const int y = tile.top + warp() + i * warps;
+      const int y = tile.top + own_warp() + i * warps;
       if (y < tile.bottom) *reinterpret_cast<Unit*>(to.line(y) + at) = units[i];
     }
   }
@@ -146,9 +141,9 @@ __device__ __forceinline__ bool reaches(const Sheet& sheet, const Mark& mark, co
 // Draws `count` marks that are no blurs. Pixels are read only once a mark covers them.
 __device__ __forceinline__ void paint(const Sheet& sheet, const int* list, int count,
                                       const Picture& target, const Area& tile, int channels) {
-  const int x = tile.left + 4 * lane();
+  const int x = tile.left + 4 * own_lane();
   if (x >= tile.right) return;
-  for (int y = tile.top + warp(); y < tile.bottom; y += warps) {
+  for (int y = tile.top + own_warp(); y < tile.bottom; y += warps) {
     uint8_t* const at = target.line(y) + x * channels;
     Quad quad{};
     unsigned drawn = 0;
@@ -193,25 +188,18 @@ __device__ __forceinline__ Quad means_of(const uint2* columns, int count, int si
   // A lane's first window is that of lane 0, and what the lanes before it gain by sliding.
   pixel::Channels<int> sums{};
   pixel::Channels<int> gain{};
-  for (int i = lane(); i < size; i += 32) add(sums, columns[i]);
+  for (int i = own_lane(); i < size; i += 32) add(sums, columns[i]);
   uint2 in[4];
   uint2 out[4];
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    add(gain, in[i] = column(4 * lane() + i + size));
-    add(gain, out[i] = column(4 * lane() + i), -1);
+    add(gain, in[i] = column(4 * own_lane() + i + size));
+    add(gain, out[i] = column(4 * own_lane() + i), -1);
   }
 #pragma unroll
   for (int c = 0; c < 4; ++c) {
     if (c >= channels) break;
-    int so_far = gain[c];
-#pragma unroll
-    for (int step = 1; step < 32; step *= 2) {
-      sums[c] += __shfl_xor_sync(whole_warp, sums[c], step);
-      const int before = __shfl_up_sync(whole_warp, so_far, step);
-      if (lane() >= step) so_far += before;
-    }
-    sums[c] += so_far - gain[c];
+    sums[c] = warp_sum(sums[c]) + warp_prefix(gain[c]) - gain[c];
   }
   const Mean mean(size);
   Quad quad{};
@@ -268,10 +256,10 @@ __device__ __forceinline__ void blur(const Picture& source, int size, const Area
       }
     }
     __syncthreads();
-    if (warp() < rows) {
-      const Quad quad = means_of(columns[warp()], count, size, channels);
-      const int x = left + 4 * lane();
-      store_quad(target.line(top + warp()) + x * channels, channels, quad,
+    if (own_warp() < rows) {
+      const Quad quad = means_of(columns[own_warp()], count, size, channels);
+      const int x = left + 4 * own_lane();
+      store_quad(target.line(top + own_warp()) + x * channels, channels, quad,
                  first(part.right - x) & ~first(part.left - x));
     }
     __syncthreads();
@@ -279,12 +267,11 @@ __device__ __forceinline__ void blur(const Picture& source, int size, const Area
 }
 
 template <bool Blurs>
-__global__ void __launch_bounds__(threads, cuda::resident(Blurs ? 3 : 4, threads))
+__global__ void __launch_bounds__(threads, resident(Blurs ? 3 : 4, threads))
     draw_kernel(const __grid_constant__ Job job, const __grid_constant__ TaskList tasks,
                 const Picture* originals) {
-  __shared__ int hits[warps];
   __shared__ int list[threads];
-  const int index = cuda::grid_image();
+  const int index = grid_image();
   if (index >= tasks.count) return;
   const Task task = tasks[index];
   const Area tile = tile_of(task.target);
@@ -299,14 +286,8 @@ __global__ void __launch_bounds__(threads, cuda::resident(Blurs ? 3 : 4, threads
     // This also orders the copy, and the round before, ahead of what follows.
     const int count = __syncthreads_count(hit);
     if (count == 0) continue;
-    const unsigned ballot = __ballot_sync(whole_warp, hit);
-    if (lane() == 0) hits[warp()] = __popc(ballot);
-    __syncthreads();
-    if (hit) {
-      int place = __popc(ballot & ((1U << lane()) - 1));
-      for (int w = 0; w < warp(); ++w) place += hits[w];
-      list[place] = own;
-    }
+    const int place = block_sums(hit ? 1 : 0).before;
+    if (hit) list[place] = own;
     __syncthreads();
     for (int begin = 0; begin < count;) {
       int end = Blurs ? begin : count;
@@ -330,7 +311,7 @@ __global__ void __launch_bounds__(threads, cuda::resident(Blurs ? 3 : 4, threads
 __global__ void __launch_bounds__(threads)
     keep_kernel(const __grid_constant__ Job job, const __grid_constant__ TaskList tasks,
                 const Picture* originals) {
-  const int index = cuda::grid_image();
+  const int index = grid_image();
   if (index >= tasks.count) return;
   const Task task = tasks[index];
   const Area tile = tile_of(task.source);
@@ -345,13 +326,13 @@ __global__ void __launch_bounds__(threads)
   if (__syncthreads_or(is_read) != 0) copy_tile(task.source, original, tile, job.channels);
 }
 
-__global__ void __launch_bounds__(threads, cuda::resident(5, threads))
+__global__ void __launch_bounds__(threads, resident(5, threads))
     tint_kernel(const __grid_constant__ Tinting tinting, const __grid_constant__ TaskList tasks) {
-  const int index = cuda::grid_image();
+  const int index = grid_image();
   if (index >= tasks.count) return;
   const Task task = tasks[index];
   const Area tile = tile_of(task.source);
-  const int x = tile.left + 4 * lane();
+  const int x = tile.left + 4 * own_lane();
   if (tile.is_empty() || x >= tile.right) return;
   const Picture map = tinting.map(task.image);
   const int channels = tinting.channels;
@@ -361,7 +342,7 @@ __global__ void __launch_bounds__(threads, cuda::resident(5, threads))
     columns[i] = stretched(min(x + i, tile.right - 1), map.width, task.source.width);
   }
 #pragma unroll 1
-  for (int y = tile.top + warp(); y < tile.bottom; y += warps) {
+  for (int y = tile.top + own_warp(); y < tile.bottom; y += warps) {
     Quad quad = load_quad(task.source.line(y) + x * channels, channels, tile.right - x);
     const int row = stretched(y, map.height, task.source.height);
     const Quad inks = tinting.with_type([&](auto type) {
@@ -381,7 +362,7 @@ __global__ void __launch_bounds__(threads, cuda::resident(5, threads))
 
 void draw_on_gpu(const Job& job, const TaskList& tasks, const Picture* originals,
                  std::int64_t tiles, cudaStream_t stream) {
-  const dim3 grid = cuda::grid_of(tiles, tasks.count);
+  const dim3 grid = grid_of(tiles, tasks.count);
   if (originals != nullptr) keep_kernel<<<grid, threads, 0, stream>>>(job, tasks, originals);
   if (job.blurs) {
     draw_kernel<true><<<grid, threads, 0, stream>>>(job, tasks, originals);
@@ -392,7 +373,7 @@ void draw_on_gpu(const Job& job, const TaskList& tasks, const Picture* originals
 
 void tint_on_gpu(const Tinting& tinting, const TaskList& tasks, std::int64_t tiles,
                  cudaStream_t stream) {
-  tint_kernel<<<cuda::grid_of(tiles, tasks.count), threads, 0, stream>>>(tinting, tasks);
+  tint_kernel<<<grid_of(tiles, tasks.count), threads, 0, stream>>>(tinting, tasks);
 }
 
 }  // namespace drawing

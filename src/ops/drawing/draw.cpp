@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.hpp"
+#include "core/claims.hpp"
 #include "core/color.hpp"
 #include "ops/analysis.hpp"
 #include "ops/drawing/content.hpp"
@@ -33,30 +34,14 @@ bool is_same_view(const Tensor& a, const Tensor& b) {
 }
 
 // Throws if an out shares memory with anything but its own image, of which it is the same view.
-void check_apart(const std::vector<Tensor>& outs, std::vector<const Tensor*> read) {
-  struct Claim {
-    std::intptr_t begin;
-    std::intptr_t end;
-    const Tensor* tensor;
-    bool is_out;
-  };
-  std::vector<Claim> claims;
-  const auto claim = [&](const Tensor& tensor, bool is_out) {
-    const auto first = reinterpret_cast<std::intptr_t>(tensor.address());
-    const core::Extent extent = core::extent_of(tensor.shape(), tensor.strides(), tensor.dtype());
-    claims.push_back({first + extent.begin, first + extent.end, &tensor, is_out});
-  };
+void check_apart(const std::vector<Tensor>& outs, const std::vector<const Tensor*>& read) {
+  constexpr const char* rule =
+      "; each of its images must be apart from all others, or the input's own";
+  const core::Claims claims(outs);
+  require(!claims.overlap_each_other(), op, ": out overlaps itself", rule);
   for (std::size_t i = 0; i < read.size(); ++i) {
-    if (i < outs.size()) claim(outs[i], true);
-    if (i >= outs.size() || !is_same_view(outs[i], *read[i])) claim(*read[i], false);
-  }
-  std::ranges::sort(claims, {}, &Claim::begin);
-  for (auto a = claims.begin(); a != claims.end(); ++a) {
-    for (auto b = a + 1; b != claims.end() && b->begin < a->end; ++b) {
-      require(!(a->is_out || b->is_out) || !core::overlap(*a->tensor, *b->tensor), op,
-              ": out overlaps ", a->is_out && b->is_out ? "itself" : "an input",
-              "; each of its images must be apart from all others, or the input's own");
-    }
+    const bool is_own = i < outs.size() && is_same_view(outs[i], *read[i]);
+    require(is_own || !claims.overlap(*read[i]), op, ": out overlaps an input", rule);
   }
 }
 
@@ -166,8 +151,9 @@ std::vector<Sheet> sheets_of(std::span<const Drawing> drawings, Context& context
 }
 
 // Room for what the blurs of images that are drawn in place read; null if there are none.
-const Picture* allocate_originals(std::span<const Task> tasks, std::span<const Drawing> drawings,
-                                  int channels, Context& context) {
+[[maybe_unused]] const Picture* allocate_originals(std::span<const Task> tasks,
+                                                   std::span<const Drawing> drawings, int channels,
+                                                   Context& context) {
   std::vector<Picture> originals(tasks.size());
   std::vector<int64_t> starts{0};
   for (const Task& task : tasks) {

@@ -4,6 +4,7 @@
 
 #include "core/check.hpp"
 #include "ops/drawing/content.hpp"
+#include "pixel/any_type.hpp"
 
 namespace pixloom {
 namespace {
@@ -151,13 +152,6 @@ Tensor checked_mask(const Tensor& mask, const MaskStyle& style) {
   return plane;
 }
 
-double white_of(DType dtype) {
-  if (pixel::is_float(dtype)) return 1;
-  const bool is_unsigned =
-      dtype == DType::uint8 || dtype == DType::uint16 || dtype == DType::uint32;
-  return std::ldexp(1.0, 8 * size_of(dtype) - (is_unsigned ? 0 : 1)) - 1;
-}
-
 // The coverage of a row of a mask. The two usual cases are loops that the compiler vectorises.
 void cover_row(const Stencil& stencil, int y, int width, std::uint8_t* __restrict to) {
   const std::uint8_t* const from = stencil.data + y * stencil.row;
@@ -182,7 +176,7 @@ void add_mask(Content& content, const Tensor& plane, const Area& area, const Mas
                   .column = plane.strides()[1],
                   .dtype = plane.dtype(),
                   .weighs = !style.threshold,
-                  .level = style.threshold.value_or(255 / white_of(plane.dtype()))};
+                  .level = style.threshold.value_or(255 / pixel::white_of(plane.dtype()))};
   if (plane.device().is_cuda()) {
     content.masks.push_back(plane);
     content.stencils.push_back(stencil);

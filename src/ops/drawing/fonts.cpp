@@ -3,11 +3,10 @@
 #include "ops/drawing/fonts.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 
 #include "core/check.hpp"
-#include "core/layout.hpp"
+#include "core/text.hpp"
 
 namespace pixloom::ops::drawing {
 namespace {
@@ -20,19 +19,15 @@ constexpr std::uintmax_t max_font_bytes = 128 << 20;
 constexpr const char* usual_fonts[] = {"DejaVuSans", "NotoSans-Regular", "LiberationSans-Regular",
                                        "FreeSans",   "Ubuntu-R",         "Arial"};
 
-std::string variable(const char* name, const std::string& otherwise = {}) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
 // Those of the XDG specification, and conda's.
 std::vector<fs::path> font_folders() {
   std::vector<fs::path> folders;
-  const std::string home = variable("HOME");
+  const std::string home = core::environment("HOME");
   if (!home.empty()) folders.emplace_back(home + "/.fonts");
-  std::istringstream roots(variable("XDG_DATA_HOME", home.empty() ? "" : home + "/.local/share") +
-                           ":" + variable("XDG_DATA_DIRS", "/usr/local/share:/usr/share") + ":" +
-                           variable("CONDA_PREFIX"));
+  std::istringstream roots(
+      core::environment("XDG_DATA_HOME", home.empty() ? "" : home + "/.local/share") + ":" +
+      core::environment("XDG_DATA_DIRS", "/usr/local/share:/usr/share") + ":" +
+      core::environment("CONDA_PREFIX"));
   for (std::string root; std::getline(roots, root, ':');) {
     if (!root.empty()) folders.push_back(fs::path(root) / "fonts");
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/filters/rule.hpp"
+#include "ops/filters/stencil.hpp"
 #include "ops/task.hpp"
 #include "pixel/border.hpp"
 #include "pixel/color.hpp"

@@ -4,7 +4,6 @@
 #include "ops/drawing/rows.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "cpu/targets.hpp"

@@ -67,6 +67,15 @@ void check_each(const char* op, const char* name, const Numbers& each, const Num
           " has the shape ", each.shape(), " but must be (", count, ") or (N, ", count, ")");
 }
 
+// Fractions would be a detector's scores, given by mistake.
+void check_classes(const char* op, const Numbers& classes, const Numbers& places) {
+  check_each(op, "classes", classes, places);
+  for (const double index : classes.values()) {
+    require(!(std::floor(index) < index), op, ": classes has ", index,
+            ", which is not a whole number");
+  }
+}
+
 // The arguments that list shapes, which outlive the routine.
 struct Shapes {
   const Numbers& places;
@@ -132,7 +141,7 @@ void add_marking(const Shapes& shapes, const MakeMarks& make, Plan& plan) {
 void check(const DrawBoxes& how) {
   check_places("draw_boxes", "boxes", how.boxes, 4);
   check_colors("draw_boxes", how.colors);
-  check_each("draw_boxes", "classes", how.classes, how.boxes);
+  check_classes("draw_boxes", how.classes, how.boxes);
 }
 
 void plan(const DrawBoxes& how, Plan& plan) {
@@ -140,13 +149,13 @@ void plan(const DrawBoxes& how, Plan& plan) {
   make.format = *how.box_format;
   make.thickness = static_cast<int>(how.thickness);
   make.fill_opacity = how.fill_opacity;
-  add_marking({how.boxes, how.counts, &how.colors, &how.classes}, make, plan);
+  add_marking({how.boxes, how.count, &how.colors, &how.classes}, make, plan);
 }
 
 void check(const DrawPoints& how) {
   check_places("draw_points", "points", how.points, 2);
   check_colors("draw_points", how.colors);
-  check_each("draw_points", "classes", how.classes, how.points);
+  check_classes("draw_points", how.classes, how.points);
 }
 
 void plan(const DrawPoints& how, Plan& plan) {
@@ -154,7 +163,7 @@ void plan(const DrawPoints& how, Plan& plan) {
   make.shape = Shape::ring;
   make.radius = how.radius;
   make.is_smooth = how.antialias;
-  add_marking({how.points, how.counts, &how.colors, &how.classes}, make, plan);
+  add_marking({how.points, how.count, &how.colors, &how.classes}, make, plan);
 }
 
 void check(const BlurBoxes& how) {
@@ -170,7 +179,7 @@ void plan(const BlurBoxes& how, Plan& plan) {
   MakeMarks make;
   make.shape = Shape::blur;
   make.format = *how.box_format;
-  add_marking({.places = how.boxes, .counts = how.counts, .sizes = &how.size}, make, plan);
+  add_marking({.places = how.boxes, .counts = how.count, .sizes = &how.size}, make, plan);
 }
 
 // An array of three dimensions is taken for HWC, but what a model's argmax gives is NHW.
@@ -244,13 +253,13 @@ void plan(const DrawMasks& how, Plan& plan) {
 
 // A list for each image, or one for all. It may be empty and hold any number.
 #define PIXLOOM_SHAPES(member, rank) PIXLOOM_FIELD(member).listed(rank).ranks(rank, (rank) + 1)
-#define PIXLOOM_COUNTS PIXLOOM_FIELD(counts).whole().at_least(0)
+#define PIXLOOM_COUNTS PIXLOOM_FIELD(count).whole().at_least(0)
 #define PIXLOOM_COLORS PIXLOOM_FIELD(colors).listed(2).within(0, 255)
 #define PIXLOOM_COLORS_HELP \
   "colors: RGB or RGBA from 0 to 255, one or a list; by default 20 distinct ones.\n"
-#define PIXLOOM_SHAPES_HELP                                                                       \
-  "counts: how many of the K are drawn; one number, or one for each image.\n" PIXLOOM_COLORS_HELP \
-  "classes: (K) or (N, K), the index of each one's colour; a negative one is not drawn.\n"        \
+#define PIXLOOM_SHAPES_HELP                                                                      \
+  "count: how many of the K are drawn; one number, or one for each image.\n" PIXLOOM_COLORS_HELP \
+  "classes: (K) or (N, K), the index of each one's colour; a negative one is not drawn.\n"       \
   "    By default they take the colours in turn."
 
 PIXLOOM_STEP(
@@ -283,7 +292,7 @@ PIXLOOM_STEP(BlurBoxes,
              "Copies the images, with what `box_blur` makes of them inside the boxes.\n\n"
              "boxes: (K, 4) or (N, K, 4). One that is empty or not finite is left out.\n"
              "size: the window's side, from 1 to 255; one number, (K) or (N, K).\n"
-             "counts: how many of the K are blurred; one number, or one for each image.",
+             "count: how many of the K are blurred; one number, or one for each image.",
              PIXLOOM_SHAPES(boxes, 2).required().positional(), PIXLOOM_FIELD(box_format).required(),
              PIXLOOM_SHAPES(size, 1).required(), PIXLOOM_COUNTS);
 

@@ -4,13 +4,13 @@
 #include FT_FREETYPE_H
 
 #include <array>
-#include <bit>
 #include <list>
 #include <unordered_map>
 #include <utility>
 
 #include "core/check.hpp"
 #include "core/fork_mutex.hpp"
+#include "core/text.hpp"
 #include "ops/drawing/content.hpp"
 #include "ops/drawing/fonts.hpp"
 
@@ -32,20 +32,13 @@ std::u32string decode(const char* op, std::string_view text) {
   std::u32string result;
   result.reserve(text.size());
   for (std::size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<std::uint8_t>(text[at]);
-    const int length = lead < 0x80 ? 1 : std::countl_one(lead);
-    bool is_valid = lead < 0x80 || (length >= 2 && length <= 4 && at + length <= text.size());
-    char32_t code = lead < 0x80 ? lead : lead & (0x7f >> length);
-    for (int i = 1; is_valid && i < length; ++i) {
-      is_valid = (text[at + i] & 0xc0) == 0x80;
-      code = code << 6 | (text[at + i] & 0x3f);
+    const std::optional<core::Character> next = core::first_character(text.substr(at));
+    if (!next) {
+      core::fail(op, ": the text is not UTF-8: no valid character starts at byte ", at,
+                 ", which is ", int{static_cast<std::uint8_t>(text[at])});
     }
-    constexpr char32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    require(is_valid && code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11, op,
-            ": the text is not UTF-8: no valid character starts at byte ", at, ", which is ",
-            int{lead});
-    result.push_back(code);
-    at += length;
+    result.push_back(next->code);
+    at += next->length;
   }
   return result;
 }

@@ -28,16 +28,12 @@ struct Needs {
   }
 };
 
-void clear(void* memory, int64_t bytes, cudaStream_t stream) {
-  cuda::check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
-}
-
 }  // namespace
 
 void search_on_gpu(const Search& search, Context& context) {
   const int max_count = search.rules.max_count;
   if (max_count == 0) {
-    return clear(search.results.count, std::ssize(search.pyramids) * 4, context.stream());
+    return set_bytes(search.results.count, 0, std::ssize(search.pyramids) * 4, context.stream());
   }
   const int64_t max_images = pixel::min((1 << 20) / max_count, 4096);
   std::vector<Needs> groups(1);
@@ -78,7 +74,7 @@ void search_on_gpu(const Search& search, Context& context) {
   for (const Needs& needs : groups) {
     const Group group{on_host.subspan(first, needs.images), shared + first, first,
                       context.stream()};
-    clear(words, needs.words * 4, group.stream);
+    set_bytes(words, 0, needs.words * 4, group.stream);
     find_spots(search, group);
     describe_spots(search, group, list);
     first += needs.images;

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <span>
 
+#include "cuda/together.cuh"
 #include "ops/features/search.hpp"
 
 namespace pixloom::ops::features {
 
-inline constexpr int warp_size = 32;
+using namespace cuda;
 
 /// An image on the GPU, and its spots in any order.
 struct Job {

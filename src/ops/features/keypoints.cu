@@ -1,15 +1,11 @@
 // The GPU's schedule from SIFT's spots to its results. No count reaches the host, so grids are
 // sized for `max_count`, and blocks without work leave at once.
 
-#include <cub/block/block_scan.cuh>
-
-#include "cuda/words.cuh"
 #include "ops/features/jobs.cuh"
 
 namespace pixloom::ops::features {
 namespace {
 
-using cuda::whole_warp;
 using pixel::max;
 using pixel::min;
 using std::int64_t;
@@ -17,8 +13,6 @@ using std::uint64_t;
 
 // Of the kernels that have one block for each image.
 constexpr int image_threads = 512;
-
-__device__ int thread_index() { return static_cast<int>(threadIdx.x); }
 
 // The part of the block's image.
 __device__ Shortlist own_part(const Shortlist& list, const Rules& rules) {
@@ -33,11 +27,11 @@ template <class Visit>
 __device__ void for_each_key(const Job& job, const Visit& visit) {
   const int count = *job.count;
   if (count <= job.capacity) {
-    for (int i = thread_index(); i < count; i += image_threads) visit(job.keys[i]);
+    for (int i = own_thread(); i < count; i += image_threads) visit(job.keys[i]);
     return;
   }
   const Pyramid& pyramid = job.pyramid;
-  for (int word = thread_index(); word <= pyramid.floats() / 32; word += image_threads) {
+  for (int word = own_thread(); word <= pyramid.floats() / 32; word += image_threads) {
     for (unsigned rest = job.marks[word]; rest != 0; rest &= rest - 1) {
       const int place = word * 32 + __ffs(static_cast<int>(rest)) - 1;
       visit(Fit(pyramid[octave_of(pyramid, place)], pyramid.data + place).key(place));
@@ -48,8 +42,6 @@ __device__ void for_each_key(const Job& job, const Visit& visit) {
 // Lists the `max_count` least keys in any order. Their bound is found a byte at a time.
 __global__ void __launch_bounds__(image_threads)
     select_kernel(const Job* __restrict__ jobs, const Rules rules, const Shortlist all) {
-  using Scan = cub::BlockScan<int, image_threads>;
-  __shared__ Scan::TempStorage room;
   __shared__ int tallies[image_threads];
   __shared__ int byte_shared;
   __shared__ int wanted_shared;
@@ -57,7 +49,7 @@ __global__ void __launch_bounds__(image_threads)
   __shared__ int taken;
   const Job& job = jobs[blockIdx.y];
   const Shortlist list = own_part(all, rules);
-  const int thread = thread_index();
+  const int thread = own_thread();
 
   // `among` keys have the bytes of `bound` so far, and `wanted` of them are to be kept.
   Key bound = no_key;
@@ -75,8 +67,7 @@ __global__ void __launch_bounds__(image_threads)
     });
     __syncthreads();
     const int own = tallies[thread];
-    int before = 0;
-    Scan(room).ExclusiveSum(own, before);
+    const int before = block_sums(own).before;
     if (before < wanted && wanted <= before + own) {
       byte_shared = thread;
       wanted_shared = wanted - before;
@@ -105,8 +96,8 @@ __global__ void __launch_bounds__(rank_warps* warp_size)
   const int count = *list.count;
   const int first = static_cast<int>(blockIdx.x) * warp_size;
   if (first >= count) return;
-  const int lane = thread_index() % warp_size;
-  const int warp = thread_index() / warp_size;
+  const int lane = own_lane();
+  const int warp = own_warp();
   const Key key = list.keys[min(first + lane, count - 1)];
   int lesser = 0;
   for (int start = warp * warp_size; start < count; start += rank_warps * warp_size) {
@@ -167,8 +158,8 @@ __global__ void __launch_bounds__(orient_warps* warp_size)
   __shared__ float all_heights[orient_warps][compass_bins];
   const Pyramid& pyramid = jobs[blockIdx.y].pyramid;
   const Shortlist list = own_part(all, rules);
-  const int lane = thread_index() % warp_size;
-  const int warp = thread_index() / warp_size;
+  const int lane = own_lane();
+  const int warp = own_warp();
   auto& tallies = all_tallies[warp];
   int* const votes = all_votes[warp];
   float* const heights = all_heights[warp];
@@ -187,9 +178,7 @@ __global__ void __launch_bounds__(orient_warps* warp_size)
       heights[bin] = Compass::smoothed(votes, bin);
       highest = fmaxf(highest, heights[bin]);
     }
-    for (int gap = warp_size / 2; gap > 0; gap /= 2) {
-      highest = fmaxf(highest, __shfl_xor_sync(whole_warp, highest, gap));
-    }
+    highest = warp_max(highest);
     __syncwarp();
 
     // Each lane looks at two bins, of which at most one is a peak.
@@ -200,7 +189,7 @@ __global__ void __launch_bounds__(orient_warps* warp_size)
     }
     const unsigned peaks = __ballot_sync(whole_warp, angle >= 0);
     Oriented& result = list.spots[i];
-    if (angle >= 0) result.angles[__popc(peaks & ((1U << lane) - 1))] = angle;
+    if (angle >= 0) result.angles[__popc(peaks & earlier_lanes())] = angle;
     if (lane == 0) {
       result.spot = spot;
       result.count = max(__popc(peaks), 1);
@@ -212,26 +201,21 @@ __global__ void __launch_bounds__(orient_warps* warp_size)
 // Gives each angle of each spot a slot in the results, and clears the slots that remain.
 __global__ void __launch_bounds__(image_threads)
     assign_kernel(const Rules rules, const Shortlist all, const Results results, int64_t first) {
-  using Scan = cub::BlockScan<int, image_threads>;
-  __shared__ Scan::TempStorage room;
   const Shortlist list = own_part(all, rules);
   const int count = *list.count;
   int used = 0;
   for (int start = 0; start < count && used < rules.max_count; start += image_threads) {
-    const int i = start + thread_index();
+    const int i = start + own_thread();
     const int own = i < count ? list.spots[i].count : 0;
-    int before = 0;
-    int together = 0;
-    Scan(room).ExclusiveSum(own, before, together);
+    const auto [before, together] = block_sums(own);
     for (int k = 0; k < min(own, rules.max_count - used - before); ++k) {
       list.owners[used + before + k] = i * max_angles + k;
     }
     used = min(used + together, rules.max_count);
-    __syncthreads();
   }
   const int64_t image = first + blockIdx.y;
-  if (thread_index() == 0) results.count[image] = used;
-  for (int slot = used + thread_index(); slot < rules.max_count; slot += image_threads) {
+  if (own_thread() == 0) results.count[image] = used;
+  for (int slot = used + own_thread(); slot < rules.max_count; slot += image_threads) {
     results.clear(image * rules.max_count + slot);
   }
 }
@@ -239,7 +223,7 @@ __global__ void __launch_bounds__(image_threads)
 constexpr int describe_warps = descriptor_size / warp_size;
 
 __device__ uint64_t block_sum(uint64_t value, uint64_t (&parts)[describe_warps]) {
-  for (int gap = warp_size / 2; gap > 0; gap /= 2) value += __shfl_xor_sync(whole_warp, value, gap);
+  value = warp_sum(value);
   if (threadIdx.x % warp_size == 0) parts[threadIdx.x / warp_size] = value;
   __syncthreads();
   return parts[0] + parts[1] + parts[2] + parts[3];
@@ -253,7 +237,7 @@ __global__ void __launch_bounds__(descriptor_size)
   __shared__ uint64_t parts[2][describe_warps];
   const Pyramid& pyramid = jobs[blockIdx.y].pyramid;
   const Shortlist list = own_part(all, rules);
-  const int thread = thread_index();
+  const int thread = own_thread();
   const int64_t image = first + blockIdx.y;
   const int count = results.count[image];
   for (int i = blockIdx.x; i < rules.max_count; i += gridDim.x) {

@@ -2,13 +2,11 @@
 
 #include <type_traits>
 
-#include "cuda/words.cuh"
 #include "ops/features/jobs.cuh"
 
 namespace pixloom::ops::features {
 namespace {
 
-using cuda::whole_warp;
 using pixel::max;
 using pixel::min;
 
@@ -112,7 +110,7 @@ __device__ __forceinline__ void blur_line(const Blur& blur, const Value& value,
 // along the rows. `Radius` is at least the blur's, or 0 for any.
 template <int Radius, bool FromImage>
 __global__ void __launch_bounds__(blur_threads,
-                                  cuda::resident(FromImage || Radius == 0 ? 3 : 4, blur_threads))
+                                  resident(FromImage || Radius == 0 ? 3 : 4, blur_threads))
     blur_kernel(const Job* __restrict__ jobs, const __grid_constant__ Blur blur, const Rules rules,
                 const Tiling tiling, int plane) {
   __shared__ float4 blurred[blur_rows][blur_threads / 4];

@@ -13,10 +13,19 @@ namespace {
 
 using namespace filters;
 
+// Whether the host can see that no window has gaps. OpenCV then merges the iterations into one
+// window, which gives other values than repeating it where the border reflects.
 template <class How>
 bool is_rectangle(const How& how) {
-  if (!how.mask) return how.shape == WindowShape::rectangle;
-  return !how.mask.tensor() && std::ranges::count(how.mask.values(), 0) == 0;
+  if (how.mask) return !how.mask.tensor() && std::ranges::count(how.mask.values(), 0) == 0;
+  const auto is_thin = [](const Axis& axis) {
+    const std::vector<double>& sides = axis.side.values();
+    return !sides.empty() && std::ranges::count(sides, 1) == std::ssize(sides);
+  };
+  const auto [across, down] = axes_of(how);
+  // An ellipse of one row is only its middle.
+  return how.shape == WindowShape::rectangle || is_thin(across) ||
+         (how.shape == WindowShape::cross && is_thin(down));
 }
 
 template <class How>
@@ -24,9 +33,9 @@ void check_morphology(const How& how) {
   const char* op = op_of<How>;
   const auto check_side = [&](const char* name, double side) {
     const double reach = (side - 1) * static_cast<double>(how.iterations) + 1;
-    require(!is_rectangle(how) || reach <= max_separable_window, op, ": ", how.iterations,
-            " iterations with ", name, " = ", side, " make a window of ", reach,
-            " pixels, but the limit is ", max_separable_window);
+    require(reach <= max_separable_window, op, ": ", how.iterations, " iterations with ", name,
+            " = ", side, " make a window of ", reach, " pixels, but the limit is ",
+            max_separable_window);
     require(is_rectangle(how) || side <= max_window, op, ": ", name, " = ", side, " exceeds ",
             max_window, ", the limit for the shape ", how.shape);
   };

@@ -5,13 +5,6 @@
 // One application of a filter, as plain data for the host and the device. evaluate.hpp defines what
 // it means.
 
-// Unrolled, an outer loop only costs the GPU registers and the build time.
-#ifdef __CUDA_ARCH__
-#define PIXLOOM_ROLLED _Pragma("unroll 1")
-#else
-#define PIXLOOM_ROLLED
-#endif
-
 namespace pixloom::ops::filters {
 
 /// The arithmetic that combines a window's pixels. Taps whose weight is 0 are never read.

@@ -109,9 +109,7 @@ class Strip {
       for (int c = 0; c < channels && bytes > 0; ++c) {
         std::memcpy(start + c * size_, &stencil_.fill[job_.task.channel + c], size_);
       }
-      for (size_t done = pixel; done < bytes; done *= 2) {
-        std::memcpy(start + done, start, std::min(done, bytes - done));
-      }
+      fused::simd::repeat_bytes(start, pixel, bytes);
     };
     y = fold_y(job_, y);
     if (y < 0) return fill(begin, end);

@@ -1,5 +1,4 @@
 #include <bit>
-#include <utility>
 
 #include "cpu/targets.hpp"
 #include "ops/filters/evaluate.hpp"

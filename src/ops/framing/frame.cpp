@@ -2,7 +2,7 @@
 
 #include <pixloom/framing.hpp>
 
-#include "core/layout.hpp"
+#include "core/text.hpp"
 #include "ops/kind.hpp"
 
 namespace pixloom::ops {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <pixloom/framing.hpp>
+#include <utility>
 
 #include "core/names.hpp"
 #include "fused/resample.hpp"
 #include "ops/kind.hpp"
+#include "pixel/random.hpp"
 
 namespace pixloom {
 PIXLOOM_NAMES(SizeRule, "size_rule", "torchvision", "detr");
@@ -178,10 +180,7 @@ class Draws {
 
  private:
   std::uint64_t next() {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
+    return pixel::split_mix(std::exchange(state_, state_ + pixel::split_mix_step));
   }
 
   std::uint64_t state_ = 0;

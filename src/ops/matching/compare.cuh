@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "cuda/words.cuh"
+#include "cuda/copies.cuh"
 #include "ops/matching/search.hpp"
 
 // The kernel that compares descriptors. A block takes 128 queries through a stretch of the train
@@ -170,8 +170,7 @@ __global__ void __launch_bounds__(compare_threads, Tile<work>::on_bytes ? 3 : 2)
       const int i = pass + threadIdx.x / chunk_pieces;
       const int64_t row = set * from.step + min(first + i, limit - 1);
       const uint4* source = from.pieces + (row * job.chunks + chunk) * chunk_pieces + piece;
-      cuda::copy_aligned_chunk(to + i * Sums::pitch + piece,
-                               reinterpret_cast<const uint8_t*>(source));
+      cuda::copy_to(cuda::copy_target(to + i * Sums::pitch + piece), source);
     }
   };
   constexpr int rows_at = tile_queries * Sums::pitch;

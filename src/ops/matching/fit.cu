@@ -1,13 +1,14 @@
 #include <algorithm>
 
+#include "cuda/copies.cuh"
+#include "cuda/together.cuh"
 #include "ops/context.hpp"
-#include "ops/matching/compact.cuh"
 #include "ops/matching/fit.hpp"
 
 namespace pixloom::ops::matching {
 namespace {
 
-using cuda::whole_warp;
+using namespace cuda;
 
 /// What the kernels hand on about a set.
 struct Progress {
@@ -16,17 +17,17 @@ struct Progress {
 };
 
 // Lists the usable links, and marks them in `inliers`.
-__global__ void __launch_bounds__(compact_threads)
+__global__ void __launch_bounds__(max_threads)
     gather_kernel(const __grid_constant__ Fit fit, Link* links, Progress* progress) {
   const int64_t set = blockIdx.x;
   const int most = fit.pairs.count.most;
   const int given = fit.pairs.count[set];
   int total = 0;
-  for (int first = 0; first < most; first += compact_threads) {
+  for (int first = 0; first < most; first += max_threads) {
     const int i = first + threadIdx.x;
     Link link{};
     const bool is_usable = i < given && fit.read(set, i, link);
-    const int place = compact(is_usable, total);
+    const int place = block_compact(is_usable, total);
     if (is_usable) links[set * most + place] = link;
     if (i < most) fit.inliers[set * most + i] = is_usable ? 1 : 0;
   }
@@ -55,7 +56,7 @@ __global__ void __launch_bounds__(32 * score_warps)
   __shared__ Link tile[tile_links];
   __shared__ float matrices[9][32];
   __shared__ int counts[score_warps][32];
-  const int64_t set = cuda::grid_image();
+  const int64_t set = grid_image();
   if (set >= fit.sets) return;
   Score best;
   if (replay(fit, progress[set], begin, best)) return;
@@ -76,10 +77,9 @@ __global__ void __launch_bounds__(32 * score_warps)
       const int size = min(tile_links, count - first);
       if (first > 0) __syncthreads();
       for (int i = threadIdx.x; i < size; i += 32 * score_warps) {
-        cuda::copy_aligned_chunk(reinterpret_cast<uint4*>(tile + i),
-                                 reinterpret_cast<const uint8_t*>(links + first + i));
+        copy_to(copy_target(tile + i), links + first + i);
       }
-      cuda::finish_copies();
+      finish_copies();
       __syncthreads();
 #pragma unroll
       for (int i = 0; i < 9; ++i) gate.m[i] = matrices[i][lane];
@@ -91,10 +91,7 @@ __global__ void __launch_bounds__(32 * score_warps)
     if (warp != 0) continue;
 
     for (int i = 1; i < score_warps; ++i) inliers += counts[i][lane];
-    best = sample < end ? score_of(sample, inliers) : 0;
-    for (int step = 16; step > 0; step /= 2) {
-      best = pixel::max(best, __shfl_xor_sync(whole_warp, best, step));
-    }
+    best = warp_max<Score>(sample < end ? score_of(sample, inliers) : 0);
     const int round = 32 - __clz(sample / first_round);
     if (lane == 0) atomicMax(&progress[set].best[round], best);
   }
@@ -180,12 +177,12 @@ void fit_on_gpu(const Fit& fit, Context& context) {
   const cudaStream_t stream = context.stream();
   auto* const links = context.allocate<Link>(int64_t{fit.sets} * fit.pairs.count.most + 1);
   auto* const progress = context.allocate<Progress>(fit.sets);
-  gather_kernel<<<fit.sets, compact_threads, 0, stream>>>(fit, links, progress);
+  gather_kernel<<<fit.sets, max_threads, 0, stream>>>(fit, links, progress);
   // Each launch has several rounds, and its blocks leave at once if the search has ended before.
   const int most_blocks = std::max(1024 / fit.sets, 2);
   for (int begin = 0; begin < fit.iterations;) {
     const int end = std::min(std::max(8 * begin, 4 * first_round), fit.iterations);
-    const dim3 grid = cuda::grid_of(std::min((end - begin + 31) / 32, most_blocks), fit.sets);
+    const dim3 grid = grid_of(std::min((end - begin + 31) / 32, most_blocks), fit.sets);
     score_kernel<<<grid, 32 * score_warps, 0, stream>>>(fit, links, progress, begin, end);
     begin = end;
   }

@@ -32,7 +32,7 @@ void check_descriptors(const Tensor& query, const Tensor& train, Norm norm) {
           " elements of ", dtype, " but must have 1 to ", longest);
 }
 
-void check_options(const MatchDescriptors& how) {
+void check_options(const MatchDescriptors& how, int queries) {
   require(how.k >= 1 && how.k <= max_neighbors, match_op, ": k is ", how.k,
           " but must be from 1 to ", max_neighbors);
   require(how.k == 1 || (!how.cross_check && !how.ratio), match_op, ": k is ", how.k,
@@ -40,9 +40,10 @@ void check_options(const MatchDescriptors& how) {
   const double ratio = how.ratio.value_or(1);
   require(ratio > 0 && ratio <= 1, match_op, ": ratio is ", ratio,
           " but must be above 0 and at most 1");
-  const int64_t most = how.max_matches.value_or(0);
-  require(most >= 0 && most <= max_rows * max_neighbors, match_op, ": max_matches is ", most,
-          " but must be from 0 to ", max_rows * max_neighbors);
+  const int64_t most = how.max_count.value_or(0);
+  const int64_t room = std::max<int64_t>(max_rows, queries * how.k);
+  require(most >= 0 && most <= room, match_op, ": max_count is ", most, " but must be from 0 to ",
+          room);
 }
 
 }  // namespace
@@ -55,8 +56,8 @@ Matches match_descriptors(const Tensor& query, const Tensor& train, const MatchD
   batching.check_count("query_count", how.query_count);
   batching.check_count("train_count", how.train_count);
   check_descriptors(query, train, how.norm);
-  check_options(how);
-  const int64_t capacity = how.max_matches.value_or(queries * how.k);
+  check_options(how, queries);
+  const int64_t capacity = how.max_count.value_or(queries * how.k);
 
   ops::Analysis call(match_op, run, {query, train, how.query_count, how.train_count},
                      batching.sets(), 3);

@@ -1,17 +1,17 @@
 #include <algorithm>
 
+#include "cuda/runtime.hpp"
+#include "cuda/together.cuh"
 #include "ops/context.hpp"
-#include "ops/matching/compact.cuh"
 #include "ops/matching/compare.cuh"
 
 namespace pixloom::ops::matching {
 namespace {
 
-using cuda::whole_warp;
+using namespace cuda;
+using core::ceil_div;
 
 constexpr int threads = 128;
-
-int64_t blocks_for(int64_t count, int64_t each) { return (count + each - 1) / each; }
 
 struct Padding {
   Sets from[2];
@@ -27,14 +27,13 @@ struct Padding {
 __device__ uint4 piece_of(const Sets& sets, const uint8_t* row, int index, bool spreads_bits) {
   const auto byte = [&](int i) -> unsigned { return i < sets.row_bytes ? row[i] : 0; };
   if (spreads_bits) {
-    const auto spread = [](unsigned bits) { return (bits & 15) * 0x00204081 & 0x01010101; };
     const unsigned low = byte(2 * index);
     const unsigned high = byte(2 * index + 1);
-    return {spread(low), spread(low >> 4), spread(high), spread(high >> 4)};
+    return {spread_bits(low), spread_bits(low >> 4), spread_bits(high), spread_bits(high >> 4)};
   }
   uint4 piece;
   const int at = 16 * index;
-  if (cuda::low_bits(row) % 16 == 0 && at + 16 <= sets.row_bytes) {
+  if (low_bits(row) % 16 == 0 && at + 16 <= sets.row_bytes) {
     piece = __ldg(reinterpret_cast<const uint4*>(row + at));
   } else {
     const auto word = [&](int i) {
@@ -49,7 +48,7 @@ __device__ uint4 piece_of(const Sets& sets, const uint8_t* row, int index, bool 
 
 // Four lanes take a row.
 __global__ void __launch_bounds__(threads) pad_kernel(const __grid_constant__ Padding job) {
-  const int64_t set = cuda::grid_image();
+  const int64_t set = grid_image();
   const int side = blockIdx.x < job.first_blocks ? 0 : 1;
   const Sets& from = job.from[side];
   const Padded& to = job.to[side];
@@ -73,7 +72,7 @@ __global__ void __launch_bounds__(threads) pad_kernel(const __grid_constant__ Pa
 // A warp merges a query's window of sums into its `kept` nearest, of which each lane holds two.
 __global__ void __launch_bounds__(threads)
     select_kernel(const __grid_constant__ Comparison job, int kept) {
-  const int64_t set = cuda::grid_image();
+  const int64_t set = grid_image();
   const int query = blockIdx.x * (threads / 32) + threadIdx.x / 32;
   if (set >= job.sets || query >= job.query.count[set]) return;
   const int lane = threadIdx.x % 32;
@@ -117,7 +116,7 @@ __global__ void __launch_bounds__(threads)
 // Without a filter, each place of the result knows its query.
 __global__ void __launch_bounds__(threads)
     list_kernel(const __grid_constant__ Search search, const Neighbor* nearest) {
-  const int64_t set = cuda::grid_image();
+  const int64_t set = grid_image();
   if (set >= search.sets) return;
   const int place = blockIdx.x * threads + threadIdx.x;
   const int each = min(search.k, search.train.count[set]);
@@ -132,7 +131,7 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-__global__ void __launch_bounds__(compact_threads)
+__global__ void __launch_bounds__(max_threads)
     filter_kernel(const __grid_constant__ Search search, const Neighbor* nearest,
                   const Neighbor* back) {
   const int64_t set = blockIdx.x;
@@ -140,14 +139,14 @@ __global__ void __launch_bounds__(compact_threads)
   if (search.cross_check) back += 2 * set * search.train.count.most;
   const int queries = search.query.count[set];
   int total = 0;
-  for (int first = 0; first < queries; first += compact_threads) {
+  for (int first = 0; first < queries; first += max_threads) {
     const int row = first + threadIdx.x;
     const bool keep = row < queries && search.keeps(row, nearest + 2 * row, back);
-    const int place = compact(keep, total);
+    const int place = block_compact(keep, total);
     if (keep && place < search.capacity) search.put(set, place, row, nearest[2 * row]);
   }
   if (threadIdx.x == 0) search.count[set] = min(total, search.capacity);
-  for (int place = total + threadIdx.x; place < search.capacity; place += compact_threads) {
+  for (int place = total + threadIdx.x; place < search.capacity; place += max_threads) {
     search.clear(set, place);
   }
 }
@@ -159,7 +158,7 @@ Comparison pad(const Search& search, Context& context) {
   Padding job{.from = {search.query, search.train},
               .to = {},
               .sets = search.sets,
-              .chunks = static_cast<int>(blocks_for(bytes, chunk_pieces * sizeof(uint4))),
+              .chunks = static_cast<int>(ceil_div(bytes, chunk_pieces * sizeof(uint4))),
               .spreads_bits = spreads_bits,
               .first_blocks = 0};
   int64_t blocks = 0;
@@ -167,13 +166,13 @@ Comparison pad(const Search& search, Context& context) {
     const Sets& from = job.from[side];
     const int64_t rows = int64_t{from.shared ? 1 : search.sets} * from.count.most;
     const int64_t pieces = rows * job.chunks * chunk_pieces;
-    auto* const memory = context.allocate<uint4>(pieces + blocks_for(rows, 4));
+    auto* const memory = context.allocate<uint4>(pieces + ceil_div(rows, 4));
     job.to[side] = {memory, reinterpret_cast<int*>(memory + pieces),
                     from.shared ? 0 : from.count.most, from.count};
     job.first_blocks = static_cast<unsigned>(blocks);
-    blocks += blocks_for(from.count.most, threads / chunk_pieces);
+    blocks += ceil_div(from.count.most, threads / chunk_pieces);
   }
-  pad_kernel<<<cuda::grid_of(blocks, search.sets), threads, 0, context.stream()>>>(job);
+  pad_kernel<<<grid_of(blocks, search.sets), threads, 0, context.stream()>>>(job);
   return {.query = job.to[0],
           .train = job.to[1],
           .sets = search.sets,
@@ -189,10 +188,10 @@ Comparison pad(const Search& search, Context& context) {
 void compare(Comparison job, bool on_floats, cudaStream_t stream) {
   // Few queries share the train set out, so that a large GPU has a few rounds of blocks.
   constexpr int64_t enough_blocks = 1024;
-  const int64_t blocks = blocks_for(job.query.count.most, tile_queries);
+  const int64_t blocks = ceil_div(job.query.count.most, tile_queries);
   job.splits = static_cast<int>(
-      std::min(blocks_for(enough_blocks, blocks * job.sets), blocks_for(job.window, tile_rows)));
-  const dim3 grid = cuda::grid_of(blocks * job.splits, job.sets);
+      std::min(ceil_div(enough_blocks, blocks * job.sets), ceil_div(job.window, tile_rows)));
+  const dim3 grid = grid_of(blocks * job.splits, job.sets);
   if (on_floats && job.norm == Norm::l2) {
     compare_kernel<Work::float_squares><<<grid, compare_threads, 0, stream>>>(job);
   } else if (on_floats) {
@@ -213,9 +212,9 @@ void find_nearest(Comparison job, bool on_floats, int kept, Context& context) {
   constexpr int64_t most_sums = 1 << 24;
   const int64_t queries = int64_t{job.sets} * job.query.count.most;
   const int64_t window = std::min<int64_t>(rows, std::max<int64_t>(most_sums / queries, 256));
-  job.window = static_cast<int>(blocks_for(window, tile_rows) * tile_rows);
+  job.window = static_cast<int>(ceil_div(window, tile_rows) * tile_rows);
   job.sums = context.allocate<float>(queries * job.window);
-  const dim3 grid = cuda::grid_of(blocks_for(job.query.count.most, threads / 32), job.sets);
+  const dim3 grid = grid_of(ceil_div(job.query.count.most, threads / 32), job.sets);
   for (; job.begin < rows; job.begin += job.window) {
     compare(job, on_floats, context.stream());
     select_kernel<<<grid, threads, 0, context.stream()>>>(job, kept);
@@ -230,7 +229,7 @@ void search_on_gpu(const Search& search, Context& context) {
   const int64_t forth = int64_t{search.sets} * search.query.count.most * kept;
   const int64_t back = search.cross_check ? int64_t{search.sets} * search.train.count.most * 2 : 0;
   auto* const nearest = context.allocate<Neighbor>(forth + back + 1);
-  cudaMemsetAsync(nearest, 0xff, (forth + back + 1) * sizeof(Neighbor), stream);
+  set_bytes(nearest, 0xff, (forth + back + 1) * sizeof(Neighbor), stream);
 
   if (search.query.count.most > 0 && search.train.count.most > 0) {
     Comparison job = pad(search, context);
@@ -243,9 +242,9 @@ void search_on_gpu(const Search& search, Context& context) {
     }
   }
   if (search.filters()) {
-    filter_kernel<<<search.sets, compact_threads, 0, stream>>>(search, nearest, nearest + forth);
+    filter_kernel<<<search.sets, max_threads, 0, stream>>>(search, nearest, nearest + forth);
   } else {
-    const dim3 grid = cuda::grid_of(search.capacity / threads + 1, search.sets);
+    const dim3 grid = grid_of(search.capacity / threads + 1, search.sets);
     list_kernel<<<grid, threads, 0, stream>>>(search, nearest);
   }
 }

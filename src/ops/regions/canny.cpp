@@ -1,7 +1,6 @@
 // The step canny, and its schedule on the CPU.
 
 #include <algorithm>
-#include <bit>
 #include <memory>
 #include <pixloom/regions.hpp>
 

@@ -43,12 +43,12 @@ __device__ void load_patch(const Picture& source, int channels, int left, int to
     if (is_whole && channels == 1) {
       to[i] = load_unaligned(line + x) ^ signs;
     } else if (is_whole && channels == 3) {
-      const unsigned a = load_unaligned(line + 3 * x);
-      const unsigned b = load_unaligned(line + 3 * x + 4);
-      const unsigned c = load_unaligned(line + 3 * x + 8);
-      to[i] = __byte_perm(__byte_perm(a, b, 0x0630), c, 0x5210) ^ signs;
-      to[plane + i] = __byte_perm(__byte_perm(a, b, 0x0741), c, 0x6210) ^ signs;
-      to[2 * plane + i] = __byte_perm(__byte_perm(a, b, 0x0052), c, 0x7410) ^ signs;
+      unsigned words[3];
+#pragma unroll
+      for (int k = 0; k < 3; ++k) words[k] = load_unaligned(line + 3 * x + 4 * k);
+      cuda::separate(words);
+#pragma unroll
+      for (int c = 0; c < 3; ++c) to[c * plane + i] = words[c] ^ signs;
     } else {
       for (int c = 0; c < channels; ++c) {
         unsigned word = 0;
@@ -224,7 +224,7 @@ __global__ void __launch_bounds__(2 * tile_threads)
   const int x = word % sheet.pitch * 32 + shift;
   const int count = target.width - x;
   std::uint8_t* const to = target.line(word / sheet.pitch) + x;
-  const auto four = [&](int i) { return ((edges >> 4 * i & 15) * 0x00204081 & 0x01010101) * 255; };
+  const auto four = [&](int i) { return cuda::spread_bits(edges >> 4 * i) * 255; };
   if (count >= 16 && cuda::low_bits(to) % 16 == 0) {
     *reinterpret_cast<uint4*>(to) = make_uint4(four(0), four(1), four(2), four(3));
   } else if (count >= 16 && cuda::low_bits(to) % 4 == 0) {

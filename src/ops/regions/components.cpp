@@ -98,8 +98,9 @@ void check_numbers(const char* name, const Numbers& numbers, int64_t images, dou
 void check(const ConnectedComponents& how, const Input& input) {
   require(!pixel::is_float(input.dtype), op, ": the image is ", input.dtype,
           " but must be of integers; threshold and cast make a mask of it");
-  require(how.max_regions >= 0 && how.max_regions <= INT32_MAX, op, ": max_regions is ",
-          how.max_regions, " but must be between 0 and ", INT32_MAX);
+  constexpr int64_t most_regions = 1 << 24;
+  require(how.max_count >= 0 && how.max_count <= most_regions, op, ": max_count is ", how.max_count,
+          " but must be between 0 and ", most_regions);
   require(how.background || how.by_value, op,
           ": without a background all pixels would be one region; give one, or set by_value");
   require(!how.keep || how.min_area, op, ": keep has no effect without min_area");
@@ -189,11 +190,11 @@ Components<Batch> find_components(const Images& images, const ConnectedComponent
   };
   const Tensor counts = call.result("count", batched({}), integer_type(run, items));
   Report report{.records = nullptr, .axes = is_volume ? 3 : 2, .stats = {}, .centroids = {}};
-  if (how.max_regions > 0) {
+  if (how.max_count > 0) {
     report.stats = elements<std::uint32_t>(call.result(
-        "stats", batched({how.max_regions, 2 * report.axes + 3}), integer_type(run, items + 1)));
+        "stats", batched({how.max_count, 2 * report.axes + 3}), integer_type(run, items + 1)));
     report.centroids = elements<double>(
-        call.result("centroids", batched({how.max_regions, report.axes}), DType::float64));
+        call.result("centroids", batched({how.max_count, report.axes}), DType::float64));
   } else {
     call.no_result("stats");
     call.no_result("centroids");
@@ -207,7 +208,7 @@ Components<Batch> find_components(const Images& images, const ConnectedComponent
     }
     const std::vector<Task> masks =
         how.keep ? tasks_of(how.keep, keep, is_volume, call) : std::vector<Task>();
-    const int64_t records = input.count * how.max_regions;
+    const int64_t records = input.count * how.max_count;
     call.launching([&] {
       const Labeling labeling{.size = size_of(input.dtype),
                               .connectivity = static_cast<int>(how.connectivity),
@@ -220,7 +221,7 @@ Components<Batch> find_components(const Images& images, const ConnectedComponent
                               .settings = settings_of(how, input.dtype, call),
                               .counts = elements<std::uint32_t>(counts),
                               .records = records > 0 ? call.allocate<Record>(records) : nullptr,
-                              .capacity = static_cast<std::uint32_t>(how.max_regions)};
+                              .capacity = static_cast<std::uint32_t>(how.max_count)};
       if (!call.on_gpu()) {
         label_on_cpu(labeling, tasks, masks);
       } else if constexpr (with_cuda) {

@@ -1,8 +1,7 @@
 // connected_components on the GPU: pixels to bits, the forest, numbers for its roots, and labels.
 
-#include <cub/block/block_scan.cuh>
-
 #include "cuda/runtime.hpp"
+#include "cuda/together.cuh"
 #include "ops/each.cuh"
 #include "ops/regions/readers.cuh"
 #include "ops/regions/tally.cuh"
@@ -10,8 +9,6 @@
 namespace pixloom::ops {
 namespace regions {
 namespace {
-
-using Scan = cub::BlockScan<unsigned, tile_threads, cub::BLOCK_SCAN_WARP_SCANS>;
 
 // The first `count` bits, which may be any number.
 __device__ unsigned first_bits(int count) {
@@ -88,7 +85,6 @@ struct Verdict {
 __global__ void __launch_bounds__(tile_threads)
     number_kernel(const __grid_constant__ Forest forest, const __grid_constant__ Labeling call,
                   unsigned* chunks) {
-  __shared__ Scan::TempStorage storage;
   const Sheet sheet(forest);
   if (blockIdx.x * tile_threads >= sheet.words) return;
   const int word = blockIdx.x * tile_threads + threadIdx.x;
@@ -105,9 +101,7 @@ __global__ void __launch_bounds__(tile_threads)
     roots |= bits & -bits;
     if (call.is_counted(mark_of(key))) ++count;
   });
-  unsigned number = 0;
-  unsigned total = 0;
-  Scan(storage).ExclusiveSum(count, number, total);
+  auto [number, total] = cuda::block_sums(count);
   if (threadIdx.x == 0) chunks[sheet.first / tile_threads + blockIdx.x] = total;
   for (; roots != 0; roots &= roots - 1) {
     const unsigned bit = __ffs(roots) - 1;
@@ -121,7 +115,6 @@ __global__ void __launch_bounds__(tile_threads)
 // Turns an image's counts into the regions before each chunk.
 __global__ void __launch_bounds__(tile_threads)
     count_kernel(const __grid_constant__ Forest forest, unsigned* chunks, unsigned* counts) {
-  __shared__ Scan::TempStorage storage;
   const Sheet sheet(forest);
   if (sheet.words == 0) return;
   chunks += sheet.first / tile_threads;
@@ -129,12 +122,9 @@ __global__ void __launch_bounds__(tile_threads)
   unsigned sum = 0;
   for (int base = 0; base < count; base += tile_threads) {
     const int i = base + threadIdx.x;
-    unsigned before = 0;
-    unsigned total = 0;
-    Scan(storage).ExclusiveSum(i < count ? chunks[i] : 0, before, total);
+    const auto [before, total] = cuda::block_sums(i < count ? chunks[i] : 0);
     if (i < count) chunks[i] = sum + before;
     sum += total;
-    __syncthreads();
   }
   if (threadIdx.x == 0) counts[sheet.index] = sum;
 }
@@ -241,9 +231,7 @@ void label_on_gpu(const Labeling& call, std::span<const Task> tasks, std::span<c
   unsigned* const chunks = context.allocate<unsigned>(forest.words / tile_threads);
   const TaskList masks = keep.empty() ? TaskList{} : context.list(keep);
   if (call.capacity > 0) {
-    cuda::check(
-        cudaMemsetAsync(call.records, 0, tasks.size() * call.capacity * sizeof(Record), stream),
-        "clear the statistics of regions");
+    cuda::set_bytes(call.records, 0, tasks.size() * call.capacity * sizeof(Record), stream);
   }
 
   const dim3 tiles = forest.tile_grid();

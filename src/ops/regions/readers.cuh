@@ -61,8 +61,7 @@ class ByteReader {
     unsigned bits = 0;
 #pragma unroll
     for (int i = 7; i >= 0; --i) {
-      const unsigned value = word(i);
-      const unsigned highest = ~(((value & 0x7f7f7f7f) + 0x7f7f7f7f) | value) & 0x80808080;
+      const unsigned highest = cuda::nonzero_flags(word(i)) ^ 0x80808080;
       bits = __funnelshift_l(highest * 0x00204081, bits, 4);
     }
     return bits;

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "cuda/runtime.hpp"
-#include "cuda/words.cuh"
+#include "cuda/together.cuh"
 #include "ops/repair/kernels.hpp"
 
 namespace pixloom::ops::telea {
@@ -78,20 +78,8 @@ __global__ void __launch_bounds__(tile_side* tile_warps) copy_kernel(Sites sites
   const Site& site = sites.all[grid_image()];
   const int y = static_cast<int>(blockIdx.x * tile_warps + threadIdx.y);
   if (y >= site.source.height) return;
-  const uint8_t* __restrict__ const from = site.source.line(y);
-  uint8_t* __restrict__ const to = site.canvas.picture.line(y);
-  const int bytes = site.source.width * pixel_bytes;
-  const int lane = static_cast<int>(threadIdx.x);
-  const bool is_in_step = (cuda::low_bits(from) - cuda::low_bits(to)) % 16 == 0;
-  const int head = is_in_step ? min(bytes, static_cast<int>(-cuda::low_bits(to) % 16)) : bytes;
-  const int chunks = (bytes - head) / 16;
-#pragma unroll 4
-  for (int i = lane; i < head; i += tile_side) to[i] = from[i];
-#pragma unroll 4
-  for (int i = lane; i < chunks; i += tile_side) {
-    reinterpret_cast<uint4*>(to + head)[i] = reinterpret_cast<const uint4*>(from + head)[i];
-  }
-  if (const int i = head + chunks * 16 + lane; i < bytes) to[i] = from[i];
+  cuda::warp_copy(site.source.line(y), site.canvas.picture.line(y),
+                  site.source.width * pixel_bytes);
 }
 
 // A thread for each strip.
@@ -250,7 +238,6 @@ __global__ void __launch_bounds__(tile_side* tile_warps)
 
 // Turns the fronts' sizes into their beginnings. A block for each image.
 __global__ void __launch_bounds__(scan_threads) scan_kernel(Sites sites) {
-  __shared__ int sums[scan_threads];
   if (grid_image() >= sites.count) return;
   const Site& site = sites.all[grid_image()];
   int* const ends = site.ends;
@@ -260,10 +247,7 @@ __global__ void __launch_bounds__(scan_threads) scan_kernel(Sites sites) {
   const int end = min(begin + each, site.most_fronts());
   int own = 0;
   for (int i = begin; i < end; ++i) own += ends[i];
-  sums[thread] = own;
-  __syncthreads();
-  int before = 0;
-  for (int i = 0; i < thread; ++i) before += sums[i];
+  int before = cuda::block_sums(own).before;
   for (int i = begin; i < end; ++i) {
     const int size = ends[i];
     ends[i] = before;
@@ -338,8 +322,7 @@ std::vector<Site> lay_out(const Job& job, Context& context) {
   auto* next_spot = context.allocate<Spot>(pixels);
   auto* next_strip = context.allocate<Strip>(strips);
   auto* next_counter = context.allocate<int>(counters);
-  cuda::check(cudaMemsetAsync(next_counter, 0, counters * sizeof(int), context.stream()),
-              "clear counters");
+  cuda::set_bytes(next_counter, 0, counters * sizeof(int), context.stream());
   for (Site& site : sites) {
     site.canvas.depths = next_depth;
     site.spots = next_spot;

@@ -24,10 +24,9 @@ struct OwnTile {
 };
 
 template <int C>
-__global__ void __launch_bounds__(part_lanes, cuda::resident(C == 1 ? 4 : 3, part_lanes))
+__global__ void __launch_bounds__(part_lanes, resident(C == 1 ? 4 : 3, part_lanes))
     byte_tables_kernel(const __grid_constant__ EqualizeTiles job) {
   __shared__ ByteCounters<C> counters;
-  __shared__ int sums[C][part_lanes / warp_size];
   const OwnTile own(job);
   const Tile& tile = own.tile;
   counters.clear();
@@ -46,8 +45,7 @@ __global__ void __launch_bounds__(part_lanes, cuda::resident(C == 1 ? 4 : 3, par
   for (int c = 0; c < C; ++c) {
     const int kept =
         level < byte_levels ? pixel::min(counters.total(c * byte_levels + level), limit) : 0;
-    int total = 0;
-    const int below = block_prefix(kept, sums[c], total);
+    const auto [below, total] = block_sums(kept);
     if (level >= byte_levels) continue;
     const TileTable table(byte_levels, area, total);
     const auto entry = static_cast<uint8_t>(table.entry(level, below + kept));
@@ -62,7 +60,6 @@ constexpr int word_threads = 1024;
 // entries at a time.
 __global__ void __launch_bounds__(word_threads)
     word_tables_kernel(const __grid_constant__ EqualizeTiles job) {
-  __shared__ int sums[word_threads / warp_size];
   const OwnTile own(job);
   const Tile& tile = own.tile;
   const int c = blockIdx.y;
@@ -98,9 +95,9 @@ __global__ void __launch_bounds__(word_threads)
   int sum = 0;
 #pragma unroll 4
   for (int i = 0; i < stretch; i += 4 * warp_size) sum += kept_at(first + i).w;
-  int total = 0;
-  int before = __shfl_sync(whole_warp, block_prefix(sum, sums, total), 0);
-  const TileTable rule(word_levels, tile.area(), total);
+  const auto sums = block_sums(sum);
+  int before = __shfl_sync(whole_warp, sums.before, 0);
+  const TileTable rule(word_levels, tile.area(), sums.total);
 #pragma unroll 1
   for (int level = first; level < first + stretch; level += 4 * warp_size) {
     const int4 kept = kept_at(level);
@@ -139,7 +136,7 @@ __device__ uint32_t rounded_bits(float value) { return __float_as_uint(value + 0
 __global__ void __launch_bounds__(blend_threads)
     blend_bytes_kernel(const __grid_constant__ EqualizeTiles job, int across) {
   __shared__ Between of_rows[blend_rows];
-  const int index = cuda::grid_image();
+  const int index = grid_image();
   if (index >= job.tasks.count) return;
   const OwnPatch patch(job, index, across);
   const Picture& source = patch.task.source;
@@ -169,26 +166,24 @@ __global__ void __launch_bounds__(blend_threads)
   const auto* const cells = reinterpret_cast<const uint8_t*>(job.cell_row(index, 0));
   // The blend of bytes exceeds 255 by far less than a half.
   const auto blended = [&](uint32_t levels, const Between& row) {
-    const uint8_t* own_cells = cuda::stepped(cells, row.cell, sizeof(uint32_t));
+    const uint8_t* own_cells = stepped(cells, row.cell, sizeof(uint32_t));
     uint32_t results[4];
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
       const uint32_t entry = __dp4a(levels, 1U << 8 * k, tables[k]);
-      const uint32_t four = __ldg(
-          reinterpret_cast<const uint32_t*>(cuda::stepped(own_cells, entry, sizeof(uint32_t))));
-      results[k] = rounded_bits(blend(cuda::float_of_byte(four, 0), cuda::float_of_byte(four, 1),
-                                      cuda::float_of_byte(four, 2), cuda::float_of_byte(four, 3),
-                                      lefts[k], rights[k], 1 - row.share, row.share));
+      const uint32_t four =
+          __ldg(reinterpret_cast<const uint32_t*>(stepped(own_cells, entry, sizeof(uint32_t))));
+      results[k] = rounded_bits(blend(float_of_byte(four, 0), float_of_byte(four, 1),
+                                      float_of_byte(four, 2), float_of_byte(four, 3), lefts[k],
+                                      rights[k], 1 - row.share, row.share));
     }
-    return __byte_perm(__byte_perm(results[0], results[1], 0x40),
-                       __byte_perm(results[2], results[3], 0x40), 0x5410);
+    return low_bytes(results[0], results[1], results[2], results[3]);
   };
 
   const uint8_t* from = source.line(patch.top) + first;
   uint8_t* to = target.line(patch.top) + first;
   int y = 0;
-  if (count == 4 &&
-      (cuda::low_bits(from) | cuda::low_bits(to) | source.row | target.row) % 4 == 0) {
+  if (count == 4 && (low_bits(from) | low_bits(to) | source.row | target.row) % 4 == 0) {
     constexpr int loads = 4;
 #pragma unroll 1
     for (; y + loads <= patch.rows; y += loads) {
@@ -218,7 +213,7 @@ __global__ void __launch_bounds__(blend_threads)
 
 __global__ void __launch_bounds__(blend_threads)
     blend_words_kernel(const __grid_constant__ EqualizeTiles job, int across) {
-  const int index = cuda::grid_image();
+  const int index = grid_image();
   if (index >= job.tasks.count) return;
   const OwnPatch patch(job, index, across);
   if (patch.column >= patch.task.source.width * job.channels) return;
@@ -251,13 +246,13 @@ void run_on_gpu(const EqualizeTiles& job, cudaStream_t stream) {
     kernel<<<tiles, part_lanes, 0, stream>>>(job);
   } else {
     const std::size_t bytes = sizeof(uint32_t) * word_levels * tiles * job.channels;
-    cuda::check(cudaMemsetAsync(job.counts, 0, bytes, stream), "clear the tiles' histograms");
+    set_bytes(job.counts, 0, bytes, stream);
     word_tables_kernel<<<dim3(tiles, job.channels), word_threads, 0, stream>>>(job);
   }
   const Size most = job.tasks.most;
   const int across = (most.width * job.channels - 1) / (blend_threads * (is_bytes ? 4 : 1)) + 1;
   const dim3 grid =
-      cuda::grid_of(int64_t{across} * ((most.height - 1) / blend_rows + 1), job.tasks.count);
+      grid_of(int64_t{across} * ((most.height - 1) / blend_rows + 1), job.tasks.count);
   const auto kernel = is_bytes ? blend_bytes_kernel : blend_words_kernel;
   kernel<<<grid, blend_threads, 0, stream>>>(job, across);
 }

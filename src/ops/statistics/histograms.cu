@@ -10,7 +10,7 @@ namespace statistics {
 namespace {
 
 template <int C>
-__global__ void __launch_bounds__(part_lanes, cuda::resident(C == 1 ? 4 : 3, part_lanes))
+__global__ void __launch_bounds__(part_lanes, resident(C == 1 ? 4 : 3, part_lanes))
     count_bytes_kernel(const __grid_constant__ CountBytes job) {
   __shared__ ByteCounters<C> counters;
   const int task = job.parts.task_of(blockIdx.x);
@@ -67,37 +67,31 @@ __global__ void __launch_bounds__(part_lanes)
 
 __global__ void __launch_bounds__(byte_levels)
     equalizers_kernel(const __grid_constant__ MakeEqualizers job) {
-  __shared__ Count sums[byte_levels / warp_size];
   __shared__ Count first;
   __shared__ Count last;
   const int level = threadIdx.x;
   const Count own = job.counts[int64_t{blockIdx.x} * byte_levels + level];
-  Count total = 0;
-  const Count below = block_prefix(own, sums, total);
+  const auto [below, total] = block_sums(own);
   if (own != 0 && below == 0) first = own;
   if (own != 0 && below + own == total) last = own;
   __syncthreads();
   job.table_of(blockIdx.x)[level] = job.entry(level, below, own, first, last, total);
 }
 
-void clear(Count* counts, int64_t count, cudaStream_t stream) {
-  cuda::check(cudaMemsetAsync(counts, 0, count * sizeof(Count), stream), "clear a histogram");
-}
-
 }  // namespace
 
 void run_on_gpu(const CountBytes& job, cudaStream_t stream) {
-  clear(job.counts, job.parts.slots() * byte_levels, stream);
+  set_bytes(job.counts, 0, job.parts.slots() * byte_levels * sizeof(Count), stream);
   const auto kernel = with_channels(
       job.parts.channels, [](auto channels) { return &count_bytes_kernel<channels.value>; });
   kernel<<<job.parts.count, part_lanes, 0, stream>>>(job);
 }
 
 void run_on_gpu(const CountValues& job, cudaStream_t stream) {
-  clear(job.counts, job.parts.slots() * job.binning.bins, stream);
+  set_bytes(job.counts, 0, job.parts.slots() * job.binning.bins * sizeof(Count), stream);
   const int bytes = job.parts.channels * job.binning.bins * static_cast<int>(sizeof(uint32_t));
   int copies = warp_size;
-  while (int64_t{copies} * bytes > cuda::shared_limit) copies /= 2;
+  while (int64_t{copies} * bytes > shared_limit) copies /= 2;
   const int size = size_of(job.parts.dtype);
   const auto kernel = job.binning.shift >= 0 ? count_values_kernel<std::uint16_t, true>
                       : size == 2            ? count_values_kernel<std::uint16_t>

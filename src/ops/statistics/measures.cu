@@ -140,12 +140,8 @@ __global__ void __launch_bounds__(part_lanes) bytes_kernel(const __grid_constant
 
 #pragma unroll
   for (int k = 0; k <= 2 * C; ++k) {
-    uint32_t value = k < 2 * C ? found[k / 2 % C][k % 2] : count;
-#pragma unroll
-    for (int gap = warp_size / 2; gap > 0; gap /= 2) {
-      const uint32_t other = __shfl_xor_sync(whole_warp, value, gap);
-      value = k < 2 * C ? Rule::join(value, other) : value + other;
-    }
+    const uint32_t value =
+        k < 2 * C ? warp_join(found[k / 2 % C][k % 2], Rule::join) : warp_sum(count);
     if (threadIdx.x % warp_size == 0) of_warps[threadIdx.x / warp_size][k] = value;
   }
   __syncthreads();
@@ -330,7 +326,6 @@ __global__ void matches_kernel(const __grid_constant__ CountMatches job) {
 // each of its lanes then lists those of 64.
 __global__ void __launch_bounds__(part_lanes)
     locate_kernel(const __grid_constant__ CountMatches job) {
-  __shared__ int sums[part_lanes / warp_size];
   const PartList& parts = job.parts;
   const int c = static_cast<int>(blockIdx.y) / 2;
   const int side = static_cast<int>(blockIdx.y) % 2;
@@ -355,8 +350,7 @@ __global__ void __launch_bounds__(part_lanes)
     const uint64_t found = __ballot_sync(whole_warp, matches && place.counts() && i < part.count);
     if (k / 2 == lane) hits |= found << k % 2 * warp_size;
   }
-  int total = 0;
-  int64_t index = before + block_prefix(__popcll(hits), sums, total);
+  int64_t index = before + block_sums(__popcll(hits)).before;
   const int width = parts.tasks[task].source.width;
   for (; hits != 0 && index < job.capacity; hits &= hits - 1) {
     const int offset = __ffsll(static_cast<long long>(hits)) - 1;
@@ -393,7 +387,7 @@ void run_on_gpu(const FindExtremes& job, cudaStream_t stream) {
 void run_on_gpu(const CountMatches& job, cudaStream_t stream) {
   if (job.summaries == nullptr) {
     const std::size_t bytes = job.parts.slots() * sizeof(Count);
-    cuda::check(cudaMemsetAsync(job.counts[0], 0, bytes, stream), "clear the counts");
+    set_bytes(job.counts[0], 0, bytes, stream);
   }
   summarise_parts(job, stream);
   if (job.summaries == nullptr) return;
@@ -401,7 +395,7 @@ void run_on_gpu(const CountMatches& job, cudaStream_t stream) {
   if (job.capacity == 0) return;
   for (std::int32_t* locations : job.locations) {
     const std::size_t bytes = job.parts.slots() * job.capacity * 2 * sizeof *locations;
-    cuda::check(cudaMemsetAsync(locations, 0xff, bytes, stream), "clear the locations");
+    set_bytes(locations, 0xff, bytes, stream);
   }
   const dim3 grid(job.parts.count, 2 * job.parts.channels);
   locate_kernel<<<grid, part_lanes, 0, stream>>>(job);

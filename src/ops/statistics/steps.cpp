@@ -2,6 +2,7 @@
 
 #include <pixloom/statistics.hpp>
 
+#include "fused/resample.hpp"
 #include "ops/kind.hpp"
 #include "ops/statistics/clahe.hpp"
 #include "ops/statistics/histograms.hpp"
@@ -17,7 +18,7 @@ using core::require;
 class FindEqualizers final : public Routine {
  public:
   FindEqualizers(int channels, Like like)
-      : channels_(channels), like_opencv_(like == Like::opencv || like == Like::opencv5) {}
+      : channels_(channels), like_opencv_(fused::is_opencv(like)) {}
 
   bool takes_planes() const override { return true; }
 

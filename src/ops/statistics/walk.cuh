@@ -1,14 +1,13 @@
 #pragma once
 
-#include "cuda/words.cuh"
+#include "cuda/together.cuh"
 #include "ops/statistics/parts.hpp"
 
 // How a block reads a part. It has `part_lanes` threads, unless it says otherwise.
 
 namespace pixloom::ops::statistics {
 
-using cuda::whole_warp;
-inline constexpr int warp_size = 32;
+using namespace cuda;
 
 /// `kernel_for(std::integral_constant<int, channels>{})`.
 template <class Choose>
@@ -66,11 +65,6 @@ __device__ __forceinline__ void walk_values(const Part& part, int channels, cons
   }
 }
 
-/// 128 in each byte that is not 0, and 0 in the others.
-__device__ __forceinline__ uint32_t nonzero_flags(uint32_t word) {
-  return (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
-}
-
 /// Up to 16 pixels of bytes.
 template <int C>
 struct Unit {
@@ -80,19 +74,11 @@ struct Unit {
 
   /// Channel `c` of four pixels from `4 * quad` on.
   __device__ __forceinline__ uint32_t channel(int c, int quad) const {
-    const uint32_t* own = words + quad * C;
-    if constexpr (C == 1) {
-      return own[0];
-    } else if constexpr (C == 2) {
-      return __byte_perm(own[0], own[1], 0x6420 + 0x1111 * c);
-    } else if constexpr (C == 3) {
-      const uint32_t front = __byte_perm(own[0], own[1], c == 0 ? 0x630 : c == 1 ? 0x741 : 0x52);
-      return __byte_perm(front, own[2], c == 0 ? 0x5210 : c == 1 ? 0x6210 : 0x7410);
-    } else {
-      const uint32_t pair = 0x40 + 0x11 * c;
-      return __byte_perm(__byte_perm(own[0], own[1], pair), __byte_perm(own[2], own[3], pair),
-                         0x5410);
-    }
+    uint32_t own[C];
+#pragma unroll
+    for (int k = 0; k < C; ++k) own[k] = words[quad * C + k];
+    separate(own);
+    return own[c];
   }
   __device__ __forceinline__ int count() const {
     return (__popc(keep[0]) + __popc(keep[1]) + __popc(keep[2]) + __popc(keep[3])) / 8;
@@ -114,9 +100,9 @@ __device__ __forceinline__ void load_aligned(const uint8_t* from, uint32_t (&to)
 /// From any address. What follows the `bytes` in `to` is undefined.
 template <int Words>
 __device__ __forceinline__ void load_bytes(const uint8_t* from, int bytes, uint32_t (&to)[Words]) {
-  if (bytes == 4 * Words && cuda::low_bits(from) % 16 == 0) return load_aligned(from, to);
-  const uint32_t* words = cuda::word_of(from);
-  const int skipped = static_cast<int>(cuda::low_bits(from) % 4);
+  if (bytes == 4 * Words && low_bits(from) % 16 == 0) return load_aligned(from, to);
+  const uint32_t* words = word_of(from);
+  const int skipped = static_cast<int>(low_bits(from) % 4);
   uint32_t loaded[Words + 1];
 #pragma unroll
   for (int k = 0; k <= Words; ++k) loaded[k] = 4 * k < skipped + bytes ? __ldg(words + k) : 0;
@@ -130,7 +116,7 @@ template <int C, class Take>
 __device__ __forceinline__ void walk_bytes(const Part& part, int threads, const Take& take) {
   constexpr int loads = C == 1 ? 4 : C == 2 ? 2 : 1;
   int index = static_cast<int>(threadIdx.x);
-  if (part.x == 0 && part.is_run() && part.mask == nullptr && cuda::low_bits(part.data) % 16 == 0) {
+  if (part.x == 0 && part.is_run() && part.mask == nullptr && low_bits(part.data) % 16 == 0) {
 #pragma unroll 1
     for (; index + (loads - 1) * threads < part.count / 16; index += loads * threads) {
       Unit<C> units[loads];
@@ -218,33 +204,5 @@ struct ByteCounters {
     return sum;
   }
 };
-
-/// The sum of `value` over this lane and those before it.
-template <class T>
-__device__ __forceinline__ T warp_prefix(T value) {
-#pragma unroll
-  for (int gap = 1; gap < warp_size; gap *= 2) {
-    const T other = __shfl_up_sync(whole_warp, value, gap);
-    if (static_cast<int>(threadIdx.x) % warp_size >= gap) value += other;
-  }
-  return value;
-}
-
-/// The sum of `value` over the block's threads before this one. `sums` is shared, with room for
-/// each warp, and must not be written again before a barrier.
-template <class T>
-__device__ __forceinline__ T block_prefix(T value, T* sums, T& total) {
-  const T own = warp_prefix(value);
-  const int warp = static_cast<int>(threadIdx.x) / warp_size;
-  if (threadIdx.x % warp_size == warp_size - 1) sums[warp] = own;
-  __syncthreads();
-  T before = own - value;
-  total = 0;
-  for (int k = 0; k < static_cast<int>(blockDim.x) / warp_size; ++k) {
-    total += sums[k];
-    if (k < warp) before += sums[k];
-  }
-  return before;
-}
 
 }  // namespace pixloom::ops::statistics

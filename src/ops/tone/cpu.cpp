@@ -132,10 +132,7 @@ void paint(const Patchwork& work, const Patch& patch, const Task& task, int begi
   const size_t bytes = (right - left) * pixel;
   for (int y = std::max(begin, patch.top); y < std::min(end, patch.bottom); ++y) {
     for (int x = left; x < (is_solid ? left + 1 : right); ++x) work.paint(patch, task, x, y);
-    uint8_t* row = task.target.line(y) + left * pixel;
-    for (size_t done = pixel; is_solid && done < bytes; done *= 2) {
-      std::memcpy(row + done, row, std::min(done, bytes - done));
-    }
+    if (is_solid) repeat_bytes(task.target.line(y) + left * pixel, pixel, bytes);
   }
 }
 

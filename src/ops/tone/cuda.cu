@@ -1,29 +1,26 @@
 // The GPU's schedules for what the tone operators do outside a pass.
 
 #include "cuda/runtime.hpp"
-#include "cuda/words.cuh"
+#include "cuda/together.cuh"
 #include "ops/each.cuh"
 #include "ops/tone/kernels.hpp"
 
 namespace pixloom::ops {
 namespace {
 
-using cuda::grid_image;
-using cuda::whole_warp;
+using namespace cuda;
 using pixel::Channels;
 using pixel::max_channels;
 using std::int64_t;
 using std::uint32_t;
 using std::uint8_t;
 
-constexpr int warp_size = 32;
-
 // The kernels have a warp for each row.
 constexpr int block_rows = 8;
 const dim3 row_block(warp_size, block_rows);
 
 dim3 row_grid(Size most, int images) {
-  return cuda::grid_of((most.height + block_rows - 1) / block_rows, images);
+  return grid_of((most.height + block_rows - 1) / block_rows, images);
 }
 
 __device__ int own_row() { return static_cast<int>(blockIdx.x * block_rows + threadIdx.y); }
@@ -35,14 +32,12 @@ __device__ bool are_aligned(int unit, Pointers... pointers) {
 
 template <class T>
 __device__ void join_sums(T sum, T* to) {
-  for (int gap = warp_size / 2; gap > 0; gap /= 2) sum += __shfl_xor_sync(whole_warp, sum, gap);
+  sum = warp_sum(sum);
   if (threadIdx.x == 0) atomicAdd(reinterpret_cast<Count*>(to), static_cast<Count>(sum));
 }
 
 __device__ void join_maxima(uint32_t most, uint32_t* to) {
-  for (int gap = warp_size / 2; gap > 0; gap /= 2) {
-    most = pixel::max(most, __shfl_xor_sync(whole_warp, most, gap));
-  }
+  most = warp_max(most);
   if (threadIdx.x == 0) atomicMax(to, most);
 }
 
@@ -150,17 +145,6 @@ __global__ void overlay_kernel(const __grid_constant__ Overlay overlay,
   }
 }
 
-// Returns the bytes that whole units cover.
-template <class Unit>
-__device__ int copy_units(const uint8_t* from, uint8_t* to, int bytes) {
-  const int count = bytes / static_cast<int>(sizeof(Unit));
-#pragma unroll 4
-  for (int i = threadIdx.x; i < count; i += warp_size) {
-    reinterpret_cast<Unit*>(to)[i] = __ldg(reinterpret_cast<const Unit*>(from) + i);
-  }
-  return count * static_cast<int>(sizeof(Unit));
-}
-
 // A warp copies its row, and then paints the patches that cross it, in their order.
 __global__ void patch_kernel(const __grid_constant__ Patchwork work,
                              const __grid_constant__ TaskList tasks) {
@@ -170,13 +154,8 @@ __global__ void patch_kernel(const __grid_constant__ Patchwork work,
   if (index >= tasks.count) return;
   const Task task = tasks[index];
   if (y >= task.source.height) return;
-  const uint8_t* from = task.source.line(y);
-  uint8_t* to = task.target.line(y);
-  const int bytes = task.source.width * work.channels * size_of(work.dtype);
-  const int done = are_aligned(16, from, to)  ? copy_units<uint4>(from, to, bytes)
-                   : are_aligned(4, from, to) ? copy_units<uint32_t>(from, to, bytes)
-                                              : 0;
-  copy_units<uint8_t>(from + done, to + done, bytes - done);
+  warp_copy(task.source.line(y), task.target.line(y),
+            task.source.width * work.channels * size_of(work.dtype));
 
   const int64_t end = work.is_one_each ? task.image + 1 : work.count;
   for (int64_t first = work.is_one_each ? task.image : 0; first < end; first += warp_size) {
@@ -194,14 +173,10 @@ __global__ void patch_kernel(const __grid_constant__ Patchwork work,
   }
 }
 
-void clear(void* memory, int64_t bytes, cudaStream_t stream) {
-  cuda::check(cudaMemsetAsync(memory, 0, bytes, stream), "clear a measurement");
-}
-
 }  // namespace
 
 void run_on_gpu(const Survey& survey, int64_t images, const TaskList& tasks, cudaStream_t stream) {
-  clear(survey.out, int64_t{sizeof(pixel::Summary)} * images * max_channels, stream);
+  set_bytes(survey.out, 0, int64_t{sizeof(pixel::Summary)} * images * max_channels, stream);
   const dim3 grid = row_grid(tasks.most, tasks.count / survey.planes);
   survey_kernel<<<grid, row_block, 0, stream>>>(survey, tasks);
 }

@@ -4,7 +4,7 @@
 
 #include "ops/kind.hpp"
 #include "ops/tone/kernels.hpp"
-#include "ops/values/wide.hpp"
+#include "ops/values/planning.hpp"
 
 namespace pixloom::ops {
 namespace {
@@ -168,7 +168,8 @@ PIXLOOM_STEP(Erase,
              "fill: one number, (C) or (K, C).\n"
              "channel_mask: bit c says whether channel c is filled; by default all are.\n"
              "random: fills with uniform noise from 0 to the type's white instead.",
-             PIXLOOM_LISTED(x).required(), PIXLOOM_LISTED(y).required(),
+             PIXLOOM_LISTED(x).required().within(-0x1p28, 0x1p28),
+             PIXLOOM_LISTED(y).required().within(-0x1p28, 0x1p28),
              PIXLOOM_LISTED(width).required().at_least(0),
              PIXLOOM_LISTED(height).required().at_least(0), PIXLOOM_LISTED(image).at_least(0),
              PIXLOOM_FIELD(fill).listed(2), PIXLOOM_LISTED(channel_mask).within(0, 15),

@@ -7,7 +7,7 @@
 #include "ops/kind.hpp"
 #include "ops/statistics/launch.hpp"
 #include "ops/tone/kernels.hpp"
-#include "ops/values/wide.hpp"
+#include "ops/values/planning.hpp"
 
 namespace pixloom {
 

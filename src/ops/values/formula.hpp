@@ -82,7 +82,7 @@ struct Formula {
       case Kind::brightness_contrast: {
         const double center = arguments[3].given ? argument(3) : is_integer ? ceil(white / 2) : 0.5;
         return {argument(0) * argument(1),
-                0 - (argument(2) + argument(0) * (center - argument(1) * center))};
+                0 - (argument(2) + argument(0) * center * (1 - argument(1)))};
       }
       case Kind::threshold: {
         double level = levels != nullptr ? levels[at.image * std::int64_t{4} + c] : argument(0);

@@ -5,7 +5,7 @@
 
 #include "fused/resample.hpp"
 #include "ops/kind.hpp"
-#include "ops/values/wide.hpp"
+#include "ops/values/planning.hpp"
 
 namespace pixloom::ops {
 namespace {
@@ -50,7 +50,8 @@ void plan(const Cast& how, Plan& plan) {
 void check(const Standardize& how) {
   require(!how.std || !how.factor, "standardize: give std or factor, not both");
   require(how.epsilon == 0 || how.std, "standardize: epsilon only goes with std");
-  require(how.epsilon > 0 || std::ranges::count(how.std.values(), 0) == 0,
+  const auto is_zero = [](double deviation) { return static_cast<float>(deviation) == 0; };
+  require(how.epsilon > 0 || std::ranges::none_of(how.std.values(), is_zero),
           "standardize: std has a 0, which it would divide by; give an epsilon");
 }
 

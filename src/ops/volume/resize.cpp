@@ -1,17 +1,17 @@
 // resize_volume: one stage for each axis that changes, with floats between them.
 
 #include <algorithm>
+#include <pixloom/step.hpp>
 #include <pixloom/volume.hpp>
 #include <utility>
 
+#include "core/check.hpp"
 #include "core/layout.hpp"
 #include "cpu/targets.hpp"
-#include "cpu/threads.hpp"
-#include "fused/cpu/filter_rows.hpp"
-#include "fused/cpu/scratch.hpp"
 #include "fused/resample.hpp"
-#include "ops/kind.hpp"
-#include "ops/volume/stage.hpp"
+#include "fused/tables.hpp"
+#include "ops/analysis.hpp"
+#include "ops/volume/cpu.hpp"
 
 namespace pixloom {
 namespace {
@@ -19,98 +19,8 @@ namespace {
 using core::require;
 using ops::VolumeStage;
 using std::int64_t;
-namespace simd = fused::simd;
 
 constexpr const char* op = "resize_volume";
-
-// The elements that a thread takes at a time.
-constexpr int64_t task_elements = 1 << 16;
-
-// Moves lines between the caller's memory and rows of floats.
-class Lines {
- public:
-  Lines(const VolumeStage& stage, int64_t longest, simd::Scratch& scratch)
-      : stage_(stage), raw_(scratch.row(longest * sizeof(float))) {}
-
-  // The elements of both lie `step` apart.
-  void read(const std::uint8_t* from, int64_t step, int64_t count, simd::Row to) const {
-    const int size = size_of(stage_.source_type);
-    simd::copy_elements(from, step * size, size == 4 ? to : raw_, size, size, count);
-    if (size < 4) kernels_.widen(raw_, stage_.source_type, count, simd::floats(to));
-  }
-  void write(simd::Row from, int64_t count, std::uint8_t* to, int64_t step) const {
-    const int size = size_of(stage_.target_type);
-    if (size < 4) kernels_.narrow(simd::floats(from), stage_.target_type, count, raw_);
-    simd::copy_elements(size == 4 ? from : raw_, size, to, step * size, size, count);
-  }
-
- private:
-  const VolumeStage& stage_;
-  const simd::PixelKernels& kernels_ = simd::pixel_kernels();
-  simd::Row raw_;
-};
-
-// With few inner elements, the vectors run along the axis.
-void run_along(const VolumeStage& stage) {
-  const simd::FilterKernels& kernels = simd::filter_kernels();
-  const int outputs = stage.axis.size;
-  const auto table = simd::pack(stage.axis, {0, outputs}, kernels.lanes);
-  const int64_t longest = std::max(table->inputs.size() + table->steps, outputs);
-  const int64_t slabs = core::ceil_div(task_elements, longest * stage.inner);
-  cpu::parallel_for(core::ceil_div(stage.outer, slabs), [&](int64_t task) {
-    simd::Scratch scratch;
-    const Lines lines(stage, longest, scratch);
-    const simd::Planes rows = scratch.planes(2, longest * sizeof(float));
-    for (int64_t slab = task * slabs; slab < std::min((task + 1) * slabs, stage.outer); ++slab) {
-      const std::uint8_t* from = stage.input(slab, table->inputs.begin);
-      std::uint8_t* to = stage.output(slab, stage.axis.place.inner(0));
-      for (int64_t i = 0; i < stage.inner; ++i) {
-        lines.read(from + i * size_of(stage.source_type), stage.inner, table->inputs.size(),
-                   rows[0]);
-        kernels.floats_along_x(*table, simd::floats(rows[0]), false, simd::floats(rows[1]), {});
-        lines.write(rows[1], outputs, to + i * size_of(stage.target_type),
-                    stage.inner * stage.axis.place.step);
-      }
-    }
-  });
-}
-
-// With many, they run across it. A task takes some of them for some outputs, and keeps as many
-// inputs in a ring as an output has taps.
-void run_across(const VolumeStage& stage) {
-  const fused::Axis& axis = stage.axis;
-  const int taps = axis.table.taps();
-  const int64_t width = std::min(stage.inner, std::clamp<int64_t>(task_elements / taps, 64, 2048));
-  const int64_t pieces = core::ceil_div(stage.inner, width);
-  const int64_t outputs = core::ceil_div(task_elements, width);
-  const int64_t parts = core::ceil_div(axis.size, outputs);
-  cpu::parallel_for(stage.outer * pieces * parts, [&](int64_t task) {
-    const int64_t slab = task / (pieces * parts);
-    const int64_t first = task / parts % pieces * width;
-    const int64_t count = std::min(width, stage.inner - first);
-    simd::Scratch scratch;
-    const Lines lines(stage, count, scratch);
-    const simd::FilterKernels& kernels = simd::filter_kernels();
-    std::vector<std::pair<simd::Row, int>> ring(taps);
-    for (auto& slot : ring) slot = {scratch.row(count * sizeof(float)), -1};
-    std::vector<simd::Row> rows(taps);
-    const simd::Row sums = scratch.row(count * sizeof(float));
-    const auto begin = static_cast<int>(task % parts * outputs);
-    for (int at = begin; at < std::min<int64_t>(begin + outputs, axis.size); ++at) {
-      const int* entry = axis.entry(axis.place.inner(at));
-      for (int tap = 0; tap < entry[1]; ++tap) {
-        const int input = entry[0] + tap;
-        auto& [row, held] = ring[input % taps];
-        if (std::exchange(held, input) != input) {
-          lines.read(stage.input(slab, input) + first * size_of(stage.source_type), 1, count, row);
-        }
-        rows[tap] = row;
-      }
-      kernels.along_y(fused::Sampler::real, entry, rows.data(), 0, count, sums);
-      lines.write(sums, count, stage.output(slab, at) + first * size_of(stage.target_type), 1);
-    }
-  });
-}
 
 void run_stage(VolumeStage stage, ops::Context& context) {
   if (context.on_gpu()) {
@@ -118,10 +28,8 @@ void run_stage(VolumeStage stage, ops::Context& context) {
   }
   if (context.on_gpu() || cpu::use_reference()) {
     context.launching([&] { context.for_each(stage.count(), stage); });
-  } else if (stage.inner < 8) {
-    run_along(stage);
   } else {
-    run_across(stage);
+    ops::run_on_cpu(stage);
   }
 }
 
@@ -203,13 +111,9 @@ struct Change {
   fused::TableWords words;
 };
 
-// `source` and `target` are packed, and on one device.
+// `source` and `target` are packed, and declared to the work.
 void run_changes(const std::vector<Change>& changes, const Tensor& source, const Tensor& target,
-                 const Run& run) {
-  core::Work work(source.device(), run.stream);
-  work.use(source, core::Access::read);
-  work.use(target, core::Access::write);
-  ops::Context context(work, run, 1);
+                 ops::Context& context) {
   Dims shape = source.shape();
   VolumeStage stage{.target = static_cast<std::uint8_t*>(source.address()),
                     .target_type = source.dtype(),
@@ -229,19 +133,6 @@ void run_changes(const std::vector<Change>& changes, const Tensor& source, const
     }
     run_stage(stage, context);
   }
-  work.finish();
-}
-
-// The caller's `out`, if there is one.
-Tensor checked_out(const Run& run, const Tensor& volume, const Dims& shape, DType dtype) {
-  if (!run.out) return {};
-  const Tensor* out = run.out.is_list() ? nullptr : std::get_if<Tensor>(run.out.items().data());
-  require(out != nullptr, op, ": out must be one tensor");
-  require(out->shape() == shape && out->dtype() == dtype, op, ": out is ", out->shape(), " ",
-          out->dtype(), " but the result is ", shape, " ", dtype);
-  core::check_writable(op, "out", *out);
-  require(!core::overlap(*out, volume), op, ": out overlaps the input");
-  return *out;
 }
 
 }  // namespace
@@ -268,22 +159,12 @@ Tensor resize_volume(const Tensor& volume, const ResizeVolume& how, const Run& r
     changes.push_back({dimension, axis, std::move(words)});
   }
 
-  const DType dtype = how.dtype.value_or(volume.dtype());
-  const Tensor out = checked_out(run, volume, shape, dtype);
-  const Device device =
-      run.device.value_or(volume.device().is_cuda() || !out ? volume.device() : out.device());
-  require(!out || out.device().is_cpu() || out.device() == device, op, ": out is on ",
-          out ? out.device() : device, " but the work is on ", device);
-  const bool is_direct = out && out.device() == device && out.is_packed();
-  const Tensor result = is_direct ? out
-                                  : Tensor::empty(shape, dtype,
-                                                  {.device = device,
-                                                   .stream = run.stream,
-                                                   .allocator = out ? nullptr : run.allocator});
-  if (result.size() > 0)
-    run_changes(changes, needed.to(device, run.stream).packed(run.stream), result, run);
-  if (out && !is_direct) copy(result, out, run.stream);
-  const Tensor labelled = (out ? out : result).with_layout(layout);
+  require(!run.out.is_list(), op, ": out must be one tensor");
+  ops::Analysis call(op, run, {volume}, 1, 1);
+  const Tensor result =
+      call.result("the result", shape, how.dtype.value_or(volume.dtype()), layout);
+  if (result.size() > 0) run_changes(changes, call.packed(needed), result, call);
+  const Tensor labelled = call.finish()[0];
   return layout == volume.layout() ? labelled.with_color(volume.color()) : labelled;
 }
 

@@ -102,6 +102,7 @@ fused::Pass& warp_by(Plan& plan, const Arguments& arguments, Filter filter = Fil
     const MakeWarps make{
         arguments.rule([&](const Numbers& one, int rank) { return context.bind(one, rank); }),
         context.list(tasks), context.allocate<Warp>(context.images())};
+    context.work().pad_structs(make.warps, context.images() * std::int64_t{sizeof(Warp)});
     context.for_each(std::ssize(tasks), make);
     pass.warp = make.warps;
     pass.warp_step = 1;

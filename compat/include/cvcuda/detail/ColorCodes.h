@@ -1,7 +1,9 @@
 #pragma once
 
+#include <nvcv/Export.h>
+
 /// Up to 138 these are OpenCV's values.
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_COLOR_BGR2BGRA = 0,
   NVCV_COLOR_RGB2RGBA = 0,
   NVCV_COLOR_BGRA2BGR = 1,

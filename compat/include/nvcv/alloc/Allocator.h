@@ -2,7 +2,7 @@
 
 #include <nvcv/detail/Handle.h>
 
-typedef enum {
+typedef enum NVCV_DETAIL_ANY_INT {
   NVCV_RESOURCE_MEM_HOST = 0,
   NVCV_RESOURCE_MEM_CUDA = 1,
   NVCV_RESOURCE_MEM_HOST_PINNED = 2

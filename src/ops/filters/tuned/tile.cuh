@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/strided.hpp"
-#include "cuda/words.cuh"
+#include "cuda/copies.cuh"
 #include "ops/filters/tuned/kernels.hpp"
 #include "pixel/border.hpp"
 
@@ -104,7 +104,8 @@ class Tile {
       } else {
         for (int row = first_row; row < all_rows; row += step) {
           const int from = source_row(row);
-          if (from >= 0) copy_chunk(at<uint4>(row, byte), task.source.line(from) + origin + byte);
+          if (from >= 0)
+            copy_words_to(copy_target(at(row, byte)), task.source.line(from) + origin + byte);
         }
       }
     }

@@ -1,7 +1,7 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include "cuda/runtime.hpp"
-#include "ops/collective.hpp"
+#include "ops/sort.hpp"
 
 namespace pixloom::ops {
 

@@ -3,6 +3,7 @@
 #include "ops/derive.hpp"
 #include "ops/values/formula.hpp"
 
+// How the steps of any family put a Formula into their plan.
 namespace pixloom::ops {
 
 /// Plans `formula`, whose `source` and `channels` are the picture's: in the pass where it can be,

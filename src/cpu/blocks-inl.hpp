@@ -1,9 +1,9 @@
 // Vectors as 16-byte blocks, within which shuffles are cheap. Included once for each target.
-#if defined(PIXLOOM_FUSED_BLOCKS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef PIXLOOM_FUSED_BLOCKS_INL
-#undef PIXLOOM_FUSED_BLOCKS_INL
+#if defined(PIXLOOM_CPU_BLOCKS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef PIXLOOM_CPU_BLOCKS_INL
+#undef PIXLOOM_CPU_BLOCKS_INL
 #else
-#define PIXLOOM_FUSED_BLOCKS_INL
+#define PIXLOOM_CPU_BLOCKS_INL
 #endif
 
 #include <array>
