@@ -78,6 +78,20 @@ STEPS = {
     ).astype(np.float16),
     "--cast uint16,scale=257": lambda x: x.astype(np.uint16) * np.uint16(257),
     "--to-layout chw": lambda x: x.transpose(2, 0, 1),
+    "--invert --transpose --turn -1": lambda x: np.rot90((255 - x).transpose(1, 0, 2), -1),
+    "--turn --normalize --turn 2": lambda x: np.rot90(x, 3) * floats(1 / 255),
+    "--gaussian-blur 5,sigma=1.2": lambda x: cv2.GaussianBlur(x, (5, 5), 1.2),
+    "--sobel 0,1,dtype=int16": lambda x: cv2.Sobel(x, cv2.CV_16S, 0, 1),
+    "--canny 300,600,L2-gradient=True": lambda x: cv2.Canny(x, 300, 600, L2gradient=True)[
+        ..., None
+    ],
+    "--reorder-channels 2,2,0": lambda x: x[..., [2, 2, 0]],
+    "--erode mask=1,0,0:0,1,1:0,0,1": lambda x: cv2.erode(
+        x, np.uint8([[1, 0, 0], [0, 1, 1], [0, 0, 1]])
+    ),
+    "--draw-boxes 2,3,9,8:,box-format=xywh,colors=9,8,7,thickness=1": lambda x: cv2.rectangle(
+        x.copy(), (2, 3, 9, 8), (9, 8, 7)
+    ),
     "--crop 0,0,30,20 --flip horizontal --crop 1,2,9,8": lambda x: x[:20, 29::-1][2:10, 1:10],
     "--flip horizontal --crop 0,0,30,20 --crop=1,2,9,8": lambda x: x[:, ::-1][2:10, 1:10],
 }
@@ -91,6 +105,34 @@ def test_step_flags_apply_in_order(tmp_path, device, flags):
     # The input follows the flags, which must not swallow it.
     run(*flags.split(), source, "-o", tmp_path / "out.npy", device=device)
     assert_same(np.load(tmp_path / "out.npy"), STEPS[flags](image)[None])
+
+
+@each_device
+def test_pictures_and_tables_of_steps_come_from_files(tmp_path, device):
+    image, behind, mask = noise(60, 40), noise(60, 40, seed=1), noise(60, 40, 1, seed=2)
+    for name, pixels in (("in", image), ("behind", behind), ("mask", mask)):
+        write(tmp_path / f"{name}.png", pixels)
+    table = noise(256, 1, 1)[0]
+    np.save(tmp_path / "table.npy", table)
+    flags = ["in.png", "--composite", "behind.png,mask=mask.png", "--lookup", "table.npy", "-o"]
+    run(*flags, "out.npy", cwd=tmp_path, device=device)
+    expected = Image.composite(*map(Image.fromarray, (image, behind, mask)))
+    assert_same(np.load(tmp_path / "out.npy")[0], table[np.asarray(expected)])
+    for name in ("mask.png", "table.npy"):
+        assert "would overwrite an input" in refused(tmp_path, *flags, name)
+
+
+def test_the_seed_decides_random_steps(tmp_path):
+    write(tmp_path / "in.png", noise(60, 40))
+
+    def drawn(*flags):
+        run("in.png", "in.png", "--gaussian-noise", 9, *flags, "-o", "out.npy", cwd=tmp_path)
+        return np.load(tmp_path / "out.npy")
+
+    first = drawn()
+    assert (first[0] != first[1]).any()
+    assert_same(drawn("--seed", 0), first)
+    assert (drawn("--seed", 1) != first).any()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -107,13 +149,20 @@ def test_pipeline_file_takes_its_place_among_the_flags(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--resize 256", "--resize 256: give WxH or name=value pairs. Or shorter="),
+        ("--resize 256", "--resize 256: give WxH, or name=value for any of width, height, shorter"),
         ("--resize 0x10", "--resize 0x10: resize: width"),
         ("--resize 2.5x10", "width = 2.5 is not a whole number"),
         ("--resize 8x8,filter=best", "lanczos"),
-        ("--resize 8x8,fitler=area", 'unknown key "fitler"'),
-        ("--resize 8x8,width=9", '"width" is given twice'),
+        ("--resize 8x8,fitler=area", 'unknown argument "fitler"; use one of width'),
+        ("--resize 8x8,width=9", "width is given twice"),
         ('--flip both"},{"op":"flip', "horizontal"),
+        ("--crop 0,0,2.5,3", 'width is "2.5" but must be a whole number'),
+        ("--resize 8x8,antialias=1", "must be true or false"),
+        ("--convolve 1,2,3:4,5", "must be rows of one length"),
+        ("--inpaint absent.png", '--inpaint absent.png: load "absent.png"'),
+        ("--threshold 9,chosen=in.png", 'unknown argument "chosen"'),
+        ("--gaussian-blur", "--gaussian-blur: gaussian_blur: "),
+        ("--invert=false", "invert"),
         ("--crop 1,2,3", "give X,Y,W,H"),
         ("--crop 1,2,,4", "a value is missing"),
         ("--crop 50,0,20,10", '"in.png": crop: x + width = 70 exceeds the width 60'),

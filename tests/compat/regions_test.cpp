@@ -11,12 +11,6 @@ namespace {
 
 class CompatRegions : public CompatTest {
  protected:
-  static std::vector<int> integers(const Tensor& tensor) {
-    const Tensor host = tensor.to(Device::cpu()).packed();
-    const int* const first = static_cast<const int*>(host.data());
-    return {first, first + host.size()};
-  }
-
   const cvcuda::Label op;
   const nvcv::Tensor none;
   static constexpr auto islands = NVCV_REMOVE_ISLANDS_OUTSIDE_MASK_ONLY;
@@ -70,13 +64,13 @@ TEST_P(CompatRegions, IslandsOutsideTheMaskAreRemovedButListed) {
        parameter(shape, nvcv::TYPE_S8, inside), NVCV_CONNECTIVITY_4_2D, type, islands);
   };
   run(NVCV_LABEL_SEQUENTIAL);
-  EXPECT_EQ(integers(out), (std::vector{0, 0, 2, 2, 0, 0, 0, 0, 2, 0, 3, 0, 0, 0, 0}));
-  EXPECT_EQ(integers(count), std::vector{3});
-  EXPECT_EQ(integers(stats), (std::vector{1, 0, 0, 1, 1, 1, 1, 2, 2, 0, 2, 2, 3, 0,  //
-                                          3, 0, 2, 1, 1, 1, 2, 0, 0, 0, 0, 0, 0, 0}));
+  EXPECT_EQ(values_of<int>(out), (std::vector{0, 0, 2, 2, 0, 0, 0, 0, 2, 0, 3, 0, 0, 0, 0}));
+  EXPECT_EQ(values_of<int>(count), std::vector{3});
+  EXPECT_EQ(values_of<int>(stats), (std::vector{1, 0, 0, 1, 1, 1, 1, 2, 2, 0, 2, 2, 3, 0,  //
+                                                3, 0, 2, 1, 1, 1, 2, 0, 0, 0, 0, 0, 0, 0}));
   run(NVCV_LABEL_FAST);
-  EXPECT_EQ(integers(out), (std::vector{0, 0, 2, 2, 0, 0, 0, 0, 2, 0, 10, 0, 0, 0, 0}));
-  EXPECT_EQ(integers(stats)[0], 15);
+  EXPECT_EQ(values_of<int>(out), (std::vector{0, 0, 2, 2, 0, 0, 0, 0, 2, 0, 10, 0, 0, 0, 0}));
+  EXPECT_EQ(values_of<int>(stats)[0], 15);
 }
 
 TEST_P(CompatRegions, VolumesKeepTheirBackgroundValue) {
@@ -89,23 +83,24 @@ TEST_P(CompatRegions, VolumesKeepTheirBackgroundValue) {
   const nvcv::Tensor stats = allocate({{2, 1, 8}, "NMA"}, nvcv::TYPE_S32);
   op(stream, in, out, each<int16_t>(nvcv::TYPE_S16, {-7, 1}), none, none, none, count, stats,
      NVCV_CONNECTIVITY_6_3D, NVCV_LABEL_SEQUENTIAL);
-  EXPECT_EQ(integers(out), (std::vector{0, -7, 1, 0, 0, -7, /**/ 0, 1, 2, 3, 1, 2}));
-  EXPECT_EQ(integers(count), (std::vector{2, 3}));
-  EXPECT_EQ(integers(stats), (std::vector{0, 0, 0, 0, 2, 1, 2, 3, /**/ 0, 0, 0, 0, 1, 1, 1, 1}));
+  EXPECT_EQ(values_of<int>(out), (std::vector{0, -7, 1, 0, 0, -7, /**/ 0, 1, 2, 3, 1, 2}));
+  EXPECT_EQ(values_of<int>(count), (std::vector{2, 3}));
+  EXPECT_EQ(values_of<int>(stats),
+            (std::vector{0, 0, 0, 0, 2, 1, 2, 3, /**/ 0, 0, 0, 0, 1, 1, 1, 1}));
 }
 
 TEST_P(CompatRegions, TheNativeFunctionTakesTensorsAndLists) {
   const nvcv::Tensor mask = parameter<uint8_t>({{2, 4}, "HW"}, nvcv::TYPE_U8,
                                                {0, 5, 0, 1,  //
                                                 9, 0, 0, 0});
-  const Components<> one = connected_components(mask, {.max_regions = 2});
-  EXPECT_EQ(integers(one.labels), (std::vector{0, 1, 0, 2, 1, 0, 0, 0}));
-  EXPECT_EQ(integers(one.boxes()), (std::vector{0, 0, 2, 2, 3, 0, 1, 1}));
-  EXPECT_EQ(integers(one.areas()), (std::vector{2, 1}));
+  const Components<> one = connected_components(mask, {.max_count = 2});
+  EXPECT_EQ(values_of<int>(one.labels), (std::vector{0, 1, 0, 2, 1, 0, 0, 0}));
+  EXPECT_EQ(values_of<int>(one.boxes()), (std::vector{0, 0, 2, 2, 3, 0, 1, 1}));
+  EXPECT_EQ(values_of<int>(one.areas()), (std::vector{2, 1}));
   const Components<Batch> two =
       connected_components({wrap(mask), wrap(mask).region({0, 0, 2, 1})}, {.connectivity = 4});
-  EXPECT_EQ(integers(two.count), (std::vector{3, 1}));
-  EXPECT_EQ(integers(two.labels[1]), (std::vector{0, 1}));
+  EXPECT_EQ(values_of<int>(two.count), (std::vector{3, 1}));
+  EXPECT_EQ(values_of<int>(two.labels[1]), (std::vector{0, 1}));
 }
 
 TEST_P(CompatRegions, MisuseIsRefused) {

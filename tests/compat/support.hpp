@@ -36,8 +36,8 @@ Mats download(const nvcv::ImageBatchVarShape& batch);
 
 /// A tensor's values in row-major order.
 template <class T>
-std::vector<T> values_of(const nvcv::Tensor& tensor) {
-  const Tensor host = wrap(tensor).to(Device::cpu()).packed();
+std::vector<T> values_of(const Tensor& tensor) {
+  const Tensor host = tensor.to(Device::cpu()).packed();
   const T* first = static_cast<const T*>(host.data());
   return {first, first + host.size()};
 }

@@ -1,20 +1,7 @@
-pixloom_require(GTest libgtest-dev)
-
-# Debian ships OpenCV's CMake package only with all of its modules; these two are enough.
-find_path(PIXLOOM_OPENCV_INCLUDE opencv2/imgproc.hpp PATH_SUFFIXES opencv4)
-find_library(PIXLOOM_OPENCV_CORE opencv_core)
-find_library(PIXLOOM_OPENCV_IMGPROC opencv_imgproc)
-if(NOT (PIXLOOM_OPENCV_INCLUDE AND PIXLOOM_OPENCV_CORE AND PIXLOOM_OPENCV_IMGPROC))
-  message(FATAL_ERROR "The tests need OpenCV 4. On Debian or Ubuntu, install libopencv-imgproc-dev.")
-endif()
-add_library(pixloom_opencv INTERFACE IMPORTED GLOBAL)
-target_include_directories(pixloom_opencv INTERFACE ${PIXLOOM_OPENCV_INCLUDE})
-target_link_libraries(pixloom_opencv INTERFACE ${PIXLOOM_OPENCV_IMGPROC} ${PIXLOOM_OPENCV_CORE})
-
 # Uses only the public headers, so that it serves the objects and the shared library alike.
 add_library(pixloom_test_support STATIC support/strides.cpp support/support.cpp)
 target_include_directories(pixloom_test_support PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(pixloom_test_support PUBLIC GTest::gtest_main)
+target_link_libraries(pixloom_test_support PUBLIC GTest::gtest_main pixloom_dlpack)
 pixloom_unite(pixloom_test_support)
 
 # A binary of these sources. Those named cuda_* call the CUDA runtime, and are left out without it.
@@ -37,3 +24,19 @@ endfunction()
 pixloom_add_tests(pixloom_tests pixloom_objects *_test.cpp support/cases.cpp
                   support/differential.cpp support/inputs.cpp support/lazy_gpu.cpp)
 pixloom_add_tests(pixloom_opencv_tests "pixloom::pixloom;pixloom_opencv" opencv/*_test.cpp)
+
+add_executable(pixloom_soak soak.cpp)
+target_link_libraries(pixloom_soak PRIVATE pixloom::pixloom pixloom_test_support)
+target_compile_options(pixloom_soak PRIVATE -O0)
+add_test(NAME soak_cpu COMMAND pixloom_soak cpu 1)
+if(PIXLOOM_WITH_CUDA)
+  target_compile_definitions(pixloom_soak PRIVATE PIXLOOM_SOAK_CUDA)
+  target_link_libraries(pixloom_soak PRIVATE CUDA::cudart_static)
+  add_test(NAME soak_cuda COMMAND pixloom_soak cuda 1)
+  set_tests_properties(soak_cuda PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+# scripts/release compares its output between builds.
+add_executable(pixloom_fingerprint fingerprint.cpp)
+target_link_libraries(pixloom_fingerprint PRIVATE pixloom::pixloom pixloom_test_support)
+target_compile_options(pixloom_fingerprint PRIVATE -O0)

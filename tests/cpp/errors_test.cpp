@@ -1,6 +1,6 @@
 // Bad input throws, names the cause, and leaves `out` alone.
 
-#include "support/support.hpp"
+#include "support/wrong_calls.hpp"
 
 // One test asks for more memory than there is, which AddressSanitizer would make fatal.
 extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
@@ -173,6 +173,138 @@ TEST_P(BadCalls, MoreMemoryThanThereIsLeavesTheLibraryWorking) {
   EXPECT_ERROR(OutOfMemory, device().str(), huge.resize(to_8x6)(in, {.out = out}));
   EXPECT_TRUE(same(out, filled({6, 8, 3}, 7)));
   EXPECT_TRUE(same(resize(in, to_8x6), resize(noise({9, 9, 3}), to_8x6)));
+}
+
+// Whether `action` throws an Error. Any other exception fails the test.
+bool is_refused(const std::function<void()>& action) {
+  return message_of<Error>(action) != message_of<Error>([] {});
+}
+
+TEST(EveryFunction, RefusesItsWrongCalls) {
+  for (const WrongCall& wrong : wrong_calls()) {
+    SCOPED_TRACE(wrong.function);
+    std::string message;
+    EXPECT_NO_THROW(message = message_of<Error>(wrong.call));
+    EXPECT_TRUE(contains(message, wrong.part));
+    EXPECT_FALSE(contains(message, "nothing was thrown"));
+  }
+}
+
+// Tensors that few calls can use.
+Tensors odd_tensors(Device device) {
+  Tensors all{noise({}),         noise({0}),          noise({1}),
+              noise({0, 2}),     noise({0, 4}),       noise({3, 0}),
+              noise({2, 2, 0}),  noise({1, 1, 1}),    noise({2, 2, 5}),
+              noise(Dims(8, 1)), noise({0, 2, 2, 3}), noise({3, 4}, 1, DType::float64)};
+  for (Tensor& tensor : all) tensor = tensor.to(device);
+  return all;
+}
+
+// Pictures that none can.
+std::vector<Images> no_pictures() {
+  const Image hollow = moved_from(Image::empty(Color::rgb, 4, 4));
+  return {Tensor(), Tensors{Tensor()}, hollow, std::vector{hollow}, noise({}), noise({5, 0, 3})};
+}
+
+TEST_P(BadCalls, EachArgumentOfEachOperator) {
+  const Scenery scenery{.device = device()};
+  const std::vector<Step> steps = usual_steps(scenery);
+  std::vector<Value> wrong{"?",
+                           std::string(1, '\0'),
+                           INT64_MIN,
+                           INT64_MAX,
+                           double{NAN},
+                           double{INFINITY},
+                           moved_from(PerChannel(1)),
+                           PerChannel(NAN),
+                           Numbers(noise(Dims(8, 1)))};
+  for (const Images& images : no_pictures()) wrong.emplace_back(images);
+  std::vector<Value> odd{{},
+                         true,
+                         int64_t{0},
+                         -1.0,
+                         3e38,
+                         moved_from(Numbers(1)),
+                         Numbers(-3e38),
+                         Numbers(3e38),
+                         Tensor(),
+                         Images(),
+                         Images(Tensors{})};
+  for (const Tensor& tensor : odd_tensors(device())) {
+    odd.insert(odd.end(), {Value(tensor), Value(Images(tensor)), Value(Numbers(tensor))});
+  }
+
+  for (const Operator* op : operators()) {
+    const auto usual = std::ranges::find(steps, op, [](const Step& step) { return &step.op(); });
+    ASSERT_NE(usual, steps.end()) << "add " << op->name << " to usual_steps";
+    const Tensor input = scenery.input_of(*usual);
+    for (std::size_t i = 0; i < op->parameters.size(); ++i) {
+      const auto refuses = [&](const Value& value) {
+        std::vector<std::optional<Value>> arguments(op->parameters.size());
+        for (std::size_t k = 0; k < arguments.size(); ++k) {
+          arguments[k] = k == i ? value : usual->argument(k);
+        }
+        return is_refused(
+            [&] { run_step(Pipeline{}.then({*op, arguments}), input).synchronize(); });
+      };
+      SCOPED_TRACE(testing::Message() << op->name << ": " << op->parameters[i].name);
+      EXPECT_FALSE(refuses(usual->argument(i)));
+      for (const Value& value : wrong) EXPECT_TRUE(refuses(value)) << &value - wrong.data();
+      for (const Value& value : odd) EXPECT_NO_THROW(refuses(value)) << &value - odd.data();
+    }
+  }
+}
+
+TEST_P(BadCalls, EachInputOfEachOperatorAndFunction) {
+  const Scenery scenery{.device = device()};
+  const Tensors odd = odd_tensors(device());
+  for (const Step& step : usual_steps(scenery)) {
+    SCOPED_TRACE(step.name());
+    const Pipeline one = Pipeline{}.then(step);
+    for (const Images& images : no_pictures()) EXPECT_TRUE(is_refused([&] { one(images); }));
+    for (const Tensor& tensor : odd) EXPECT_NO_THROW(is_refused([&] { run_step(one, tensor); }));
+  }
+  for (const Function& function : usual_functions(scenery)) {
+    for (std::size_t i = 0; i < function.inputs.size(); ++i) {
+      const auto refuses = [&](const Tensor& tensor) {
+        Tensors inputs = function.inputs;
+        inputs[i] = tensor;
+        return is_refused([&] { joined_bytes(function.call(inputs, {})); });
+      };
+      SCOPED_TRACE(testing::Message() << function.name << ", input " << i);
+      EXPECT_TRUE(refuses({}));
+      for (const Tensor& tensor : odd) EXPECT_NO_THROW(refuses(tensor)) << tensor.str();
+    }
+  }
+}
+
+TEST_P(BadCalls, EachRunOfEachOperatorAndFunction) {
+  struct Crooked final : Allocator {
+    void* allocate(int64_t, int64_t, Device) override { return reinterpret_cast<void*>(1); }
+    void deallocate(void*, int64_t, Device) noexcept override {}
+  };
+  const Image hollow = moved_from(Image::empty(Color::rgb, 4, 4));
+  for (const Sample& sample : usual_samples({.device = device()})) {
+    SCOPED_TRACE(sample.name);
+    const Tensor right = sample.call({})[0].to(Device::cpu());
+    const Foreign same{.shape = right.shape(), .dtype = right.dtype(), .layout = right.layout()};
+    const Tensor read_only = wrap(static_cast<const void*>(right.data()), same);
+    std::vector<pixloom::Run> runs{{.out = hollow},
+                                   {.out = std::vector{hollow}},
+                                   {.out = read_only},
+                                   {.out = noise({7, 7, 7, 7, 7})},
+                                   {.out = Tensors(99, right)}};
+    if (sample.name != "find_contours") {  // which runs on the CPU, in Pixloom's own memory
+      runs.push_back({.device = Device::cuda(INT32_MAX)});
+      runs.push_back({.allocator = std::make_shared<Crooked>()});
+    }
+    for (const pixloom::Run& run : runs) {
+      EXPECT_TRUE(is_refused([&] { sample.call(run); })) << &run - runs.data();
+    }
+    for (const Images& out : {Images(Tensor()), Images(Tensors{}), Images(Tensors(2))}) {
+      EXPECT_NO_THROW(is_refused([&] { sample.call({.out = out, .seed = INT64_MIN}); }));
+    }
+  }
 }
 
 }  // namespace

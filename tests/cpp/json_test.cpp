@@ -112,6 +112,13 @@ TEST(Json, RefusesWhatIsPastItsLimits) {
   EXPECT_INVALID("at most 256 steps", with_steps(steps + R"(, {"op": "flip"})"));
 }
 
+// A parser that searches the list after each object would take minutes.
+TEST(Json, ALongListOfObjectsIsParsedInOnePass) {
+  std::string list = "{}";
+  for (int i = 0; i < 400'000; ++i) list += ",{}";
+  EXPECT_INVALID("top is [{},{},", with_steps(R"({"op": "pad", "top": [)" + list + "]}"));
+}
+
 TEST(Json, DamagedTextIsReadOrRefusedAsAnInvalidArgument) {
   for (const std::uint64_t seed : seeds(500)) {
     Random random(seed);

@@ -4,6 +4,7 @@ import json
 import runpy
 import sys
 
+import manual
 import numpy as np
 import PIL.Image
 import pytest
@@ -134,6 +135,11 @@ def test_detr_sizes():
         geometry = pipeline.geometry(width=width, height=height)
         expected = get_size_with_aspect_ratio((height, width), 800, 1333)
         assert (geometry.height, geometry.width) == expected, (width, height)
+
+
+@pytest.mark.parametrize("page", manual.pages_that_need("hub"))
+def test_a_page_runs_with_the_hub(page, tmp_path, monkeypatch):
+    manual.run(page, "hub", tmp_path, monkeypatch)
 
 
 def test_a_resnet_from_the_hub_knows_the_cat_and_the_cup(photos, monkeypatch, capsys):

@@ -8,6 +8,7 @@ import tempfile
 import threading
 from pathlib import Path
 
+import manual
 import numpy as np
 import pytest
 from support import ROOT, noise, same
@@ -111,6 +112,11 @@ def test_mixed_sizes_and_a_batch_of_bad_files(ray, files):
     rows = map_batches(data, pipeline, column="bytes", batch_size=3, skip_bad=True).take_all()
     assert set(rows[0]) == {"path", "image"}
     check(rows, files[5:], pipeline)
+
+
+@pytest.mark.parametrize("page", manual.pages_that_need("ray"))
+def test_a_page_runs(ray, page, tmp_path, monkeypatch):
+    manual.run(page, "ray", tmp_path, monkeypatch)
 
 
 def test_the_example(ray, files, tmp_path, monkeypatch, capsys):

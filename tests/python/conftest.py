@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 # Before JAX starts: it would otherwise take most of the GPU.
@@ -25,15 +26,26 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("pixloom")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--share", default="0/1", metavar="I/N", help="run every Nth test, from I on")
+
+
 def pytest_configure(config):
-    config.addinivalue_line("markers", "sanitizer: small enough to run under compute-sanitizer")
+    config.addinivalue_line("markers", "gpu: needs a GPU; set from a test's fixtures")
+    config.addinivalue_line("markers", "sanitizer: small enough for compute-sanitizer's racecheck")
 
 
-def pytest_collection_modifyitems(items):
-    # The marker selects GPU work, so it comes off the CPU's half of a test.
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
-        if hasattr(item, "callspec") and item.callspec.params.get("device") == "cpu":
+        device = item.callspec.params.get("device") if hasattr(item, "callspec") else None
+        if device == "cuda" or "gpu" in item.fixturenames:
+            item.add_marker("gpu")
+        elif device == "cpu":
             item.own_markers = [mark for mark in item.own_markers if mark.name != "sanitizer"]
+    yield
+    first, step = map(int, config.getoption("--share", "0/1").split("/"))
+    items[:] = items[first::step]
 
 
 @pytest.fixture(scope="session")
@@ -84,3 +96,15 @@ def photos():
     if not paths:
         support.missing("PIXLOOM_TEST_IMAGES names no folder with photos/")
     return paths
+
+
+@pytest.fixture(scope="session")
+def font():
+    places = [os.environ.get("PIXLOOM_TEST_FONT", "")]
+    if spec := find_spec("matplotlib"):
+        places.append(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf")
+    places += Path("/usr/share/fonts").rglob("DejaVuSans.ttf")
+    for place in places:
+        if Path(place).is_file():
+            return str(place)
+    return support.missing("there is no DejaVuSans.ttf; set PIXLOOM_TEST_FONT")

@@ -6,6 +6,7 @@ PIXLOOM_TEST_SCALE=x     the property tests run x times as many cases
 PIXLOOM_TEST_HUGE=1      the tests that need gigabytes also run on the CPU
 """
 
+import contextlib
 import importlib
 import os
 import subprocess
@@ -22,6 +23,11 @@ import pixloom as px
 ROOT = Path(__file__).resolve().parents[2]
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
+
+not_under_asan = pytest.mark.skipif(
+    "libasan" in os.environ.get("LD_PRELOAD", ""),
+    reason="ASan keeps freed memory, maps most addresses and handles crashes",
+)
 
 seeds = st.integers(0, 2**32 - 1)
 sides = st.one_of(st.integers(1, 9), st.integers(1, 70))
@@ -69,6 +75,16 @@ def on(device, array, layout=None):
     return px.wrap(array, layout).to(device)
 
 
+def on_with_gaps(device, array):
+    """On the device with the same gaps between its rows, and as far from an aligned address."""
+    if array is None or device == "cpu":
+        return array
+    if array.flags.c_contiguous:
+        return on(device, array)
+    padding = [(0, 0), (1, 2)] + [(0, 0)] * (array.ndim - 2)
+    return on(device, np.pad(array, padding))[:, 1:-2]
+
+
 def same(actual, expected, within=0, note=""):
     """Shape, dtype and values must agree. On failure, says where they first do not."""
     actual, expected = np.asarray(actual), np.asarray(expected)
@@ -85,17 +101,44 @@ def same(actual, expected, within=0, note=""):
         )
 
 
-def check(device, run, expected, within=0):
-    """`run()` must give `expected` on the GPU, or on the CPU with every instruction set."""
+@contextlib.contextmanager
+def simd(target):
+    px.set_simd_target(target)
     try:
-        for target in px.simd_targets() if device == "cpu" else [""]:
-            px.set_simd_target(target)
-            result = run()
-            assert result.device == device
-            assert result.is_packed
-            same(result, expected, within, f"{device} {target}:")
+        yield
     finally:
         px.set_simd_target("")
+
+
+def each_target(device):
+    """A loop whose body runs once for a GPU, or for the CPU with every instruction set."""
+    for target in px.simd_targets() if device == "cpu" else [""]:
+        with simd(target):
+            yield target
+
+
+def definition(run):
+    """What the scalar code gives on the CPU."""
+    with simd("reference"):
+        return run().numpy()
+
+
+def check(device, run, expected, within=0):
+    """`run()` must give `expected` on the GPU, or on the CPU with every instruction set."""
+    for target in each_target(device):
+        result = run()
+        assert result.device == device
+        assert result.is_packed
+        same(result, expected, within, f"{device} {target}:")
+
+
+def check_fields(device, run, expected):
+    """The same for the tensors of a named tuple."""
+    for target in each_target(device):
+        found = run()
+        for name, actual, wanted in zip(found._fields, found, expected, strict=True):
+            assert actual.device == device
+            same(actual, wanted, note=f"{name}, {device} {target}:")
 
 
 def python(code, **environment):

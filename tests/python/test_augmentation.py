@@ -7,7 +7,7 @@ import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from oracles import pillow_composite
 from support import check, images, noise, on, same, seeds
 
 import pixloom as px
@@ -47,6 +47,16 @@ def test_noise_is_independent_across_places_channels_images_and_seeds(device):
         assert is_uncorrelated(a**2, b**2)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize(("channels", "source"), [(1, "gray"), (3, "rgb")])
+def test_noise_before_a_step_that_adds_alpha(device, dtype, channels, source):
+    image = on(device, noise(5, 150, channels, dtype=dtype))
+    how = {"sigma": 0.9, "per_channel": True, "seed": 3}
+    expected = px.convert_color(px.gaussian_noise(image, **how), source, "bgra")
+    steps = px.Pipeline().gaussian_noise(**how).convert_color(source, "bgra")
+    check(device, lambda: steps(image), np.asarray(expected))
+
+
 @pytest.mark.sanitizer
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "float16", "float32", "float64"])
 @pytest.mark.parametrize("per_channel", [True, False])
@@ -64,13 +74,6 @@ def test_noise_is_the_same_on_every_back_end_and_type(device, dtype, per_channel
     check(device, lambda: px.gaussian_noise(on(device, batch), **how), expected.astype(dtype))
     listed = px.gaussian_noise([on(device, batch[0, :3]), on(device, batch[1, :, :9])], **how)
     same(listed[1], expected[1, :, :9].astype(dtype))
-
-
-def pillow_composite(image, background, mask):
-    result = Image.composite(
-        oracles.to_pil(image), oracles.to_pil(background), Image.fromarray(mask)
-    )
-    return oracles.with_channels(np.asarray(result))
 
 
 @given(images(), seeds)

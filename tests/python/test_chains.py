@@ -8,7 +8,7 @@ import random
 
 import numpy as np
 import pytest
-from support import noise, on, same
+from support import noise, on, same, simd
 
 import pixloom as px
 
@@ -112,8 +112,7 @@ class Draw(random.Random):
 def one_by_one(draw, images):
     """A pipeline of the steps that suit the images, and the scalar definitions' results."""
     pipeline, kept, wanted = px.Pipeline(), 0, draw.choice([1, 1, 2, 3, 5])
-    px.set_simd_target("reference")
-    try:
+    with simd("reference"):
         while kept < wanted:
             name, arguments = draw.step()
             step = getattr(px.Pipeline(), name)(**arguments)
@@ -123,8 +122,6 @@ def one_by_one(draw, images):
                 continue
             images = list(result) if isinstance(images, list) else result
             pipeline, kept = pipeline.then(step), kept + 1
-    finally:
-        px.set_simd_target("")
     return pipeline, images
 
 

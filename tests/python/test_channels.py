@@ -1,13 +1,12 @@
 """The operators that move and mix channels, and JPEG distortion."""
 
-import io
-
 import cv2
 import numpy as np
 import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import jpeg_round_trip
 from PIL import Image
 from support import check, images, noise, on, same
 
@@ -150,25 +149,19 @@ def test_adjustments_equal_torchvision(device, name, factors, dtype):
     same(adjust(alpha, factor), alpha)
 
 
-def round_trip(image, quality):
-    file = io.BytesIO()
-    oracles.to_pil(image).save(file, "JPEG", quality=quality)
-    return oracles.with_channels(np.asarray(Image.open(file)))
-
-
 @given(image=images((1, 3), width=st.integers(1, 9) | st.integers(1, 150)), q=st.integers(1, 100))
 def test_jpeg_distortion_equals_libjpeg(device, image, q):
     tensor = on(device, image)
-    check(device, lambda: px.jpeg_distortion(tensor, q), round_trip(image, q))
+    check(device, lambda: px.jpeg_distortion(tensor, q), jpeg_round_trip(image, q))
 
 
 def test_jpeg_distortion_of_a_photo_at_every_quality(device, photos):
     photo = px.load(photos[0]).numpy()
     batch = np.stack([photo[:38, i : i + 45] for i in range(100)])
-    expected = np.stack([round_trip(one, i + 1) for i, one in enumerate(batch)])
+    expected = np.stack([jpeg_round_trip(one, i + 1) for i, one in enumerate(batch)])
     same(px.jpeg_distortion(on(device, batch), np.arange(1, 101)), expected)
     bgr = on(device, photo[..., ::-1]).with_color("bgr")
-    same(px.jpeg_distortion(bgr, 30), round_trip(photo, 30)[..., ::-1])
+    same(px.jpeg_distortion(bgr, 30), jpeg_round_trip(photo, 30)[..., ::-1])
 
 
 PER_IMAGE = {

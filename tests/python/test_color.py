@@ -6,6 +6,7 @@ import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import planes_of
 from support import MEAN, STD, check, images, noise, on, same, seeds
 
 import pixloom as px
@@ -59,15 +60,6 @@ def test_the_tag_is_the_default_source():
 def frame(format, width, height, seed=0):
     packed = format in ("yuyv", "uyvy")
     return noise(*((height, width, 2) if packed else (height * 3 // 2, width)), seed=seed)
-
-
-def planes_of(format, data):
-    if data.ndim == 3:
-        return [data]
-    height, width = data.shape[0] // 3 * 2, data.shape[1]
-    if format != "i420":
-        return [data[:height], data[height:]]
-    return [data[:height], *data[height:].reshape(2, height // 2, width // 2)]
 
 
 @pytest.mark.parametrize("format", YUV)

@@ -2,42 +2,25 @@
 
 import itertools
 
-import cv2
 import numpy as np
 import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import check, images, noise, on, same, seeds
+from oracles import BAYER, SPACES, VIDEO, opencv_color
+from support import check, definition, images, noise, on, same, seeds
 
 import pixloom as px
 
-SPACES = {
-    "hsv": ("2HSV", "HSV2{}"),
-    "hsv_full": ("2HSV_FULL", "HSV2{}_FULL"),
-    "hls": ("2HLS", "HLS2{}"),
-    "hls_full": ("2HLS_FULL", "HLS2{}_FULL"),
-    "lab": ("2Lab", "Lab2{}"),
-    "xyz": ("2XYZ", "XYZ2{}"),
-    "yuv": ("2YUV", "YUV2{}"),
-    "ycrcb": ("2YCrCb", "YCrCb2{}"),
-}
-VIDEO = ["nv12", "nv21", "i420", "yv12", "yuyv", "uyvy", "yvyu"]
-BAYER = ["bayer_rggb", "bayer_bggr", "bayer_grbg", "bayer_gbrg"]
 STANDARDS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 even = st.integers(1, 80).map(lambda half: 2 * half)
 
 pytestmark = pytest.mark.usefixtures("without_ipp")
 
 
-def opencv(image, code):
-    return oracles.with_channels(cv2.cvtColor(image.copy(), getattr(cv2, f"COLOR_{code}")))
-
-
 def agreed(device, convert, image):
     """What the scalar definition gives, after holding every other back end to it."""
-    px.set_simd_target("reference")
-    expected = convert(image).numpy()
+    expected = definition(lambda: convert(image))
     tensor = on(device, image)
     check(device, lambda: convert(tensor), expected)
     return expected
@@ -67,20 +50,24 @@ def test_bytes_equal_opencv(device, space, order):
     image = colors()
     there, back = SPACES[space]
     result = converted(device, image, order, space)
-    expected = opencv(image, order.upper() + there)
+    expected = opencv_color(image, order.upper() + there)
     if space.startswith("hls"):  # OpenCV's own vector and scalar code differ
         assert hue_distance(result, expected, 180 if space == "hls" else 256).max() <= 1
     else:
         same(result, expected)
     within = 1 if space in ("hsv", "hsv_full", "hls_full") else 0
-    same(converted(device, image, space, order), opencv(image, back.format(order.upper())), within)
+    same(
+        converted(device, image, space, order),
+        opencv_color(image, back.format(order.upper())),
+        within,
+    )
 
 
 @pytest.mark.parametrize("space", ["hsv", "hsv_full"])
 def test_hsv_divides_by_every_value_and_spread(device, space):
     high, low = np.mgrid[:256, :256].astype(np.uint8)
     image = np.dstack([low, high // 3 + low // 2, high])
-    same(converted(device, image, "bgr", space), opencv(image, "BGR" + SPACES[space][0]))
+    same(converted(device, image, "bgr", space), opencv_color(image, "BGR" + SPACES[space][0]))
 
 
 @pytest.mark.parametrize("order", ["rgb", "bgr"])
@@ -88,8 +75,8 @@ def test_hsv_divides_by_every_value_and_spread(device, space):
 def test_uint16(device, space, order):
     image = noise(30, 150, 3, dtype="uint16")
     there, back = SPACES[space]
-    same(converted(device, image, order, space), opencv(image, order.upper() + there))
-    expected = opencv(image, back.format(order.upper()))
+    same(converted(device, image, order, space), opencv_color(image, order.upper() + there))
+    expected = opencv_color(image, back.format(order.upper()))
     same(converted(device, image, space, order), expected, 0 if space == "xyz" else 1)
 
 
@@ -99,13 +86,15 @@ def test_floats(device, space, order):
     image = colors() / np.float32(255)
     there, back = SPACES[space]
     result = converted(device, image, order, space)
-    expected = opencv(image, order.upper() + there)
+    expected = opencv_color(image, order.upper() + there)
     if space.startswith("h"):
         assert (hue_distance(result, expected, 360) <= [1e-4, 2e-5, 2e-5]).all()
     else:  # OpenCV interpolates Lab in a coarse table
         same(result, expected, 0.6 if space == "lab" else 3e-7)
     returned = converted(device, result, space, order)
-    same(returned, opencv(result, back.format(order.upper())), 1e-4 if space == "lab" else 2e-6)
+    same(
+        returned, opencv_color(result, back.format(order.upper())), 1e-4 if space == "lab" else 2e-6
+    )
     half = image.astype(np.float16)
     wide = px.convert_color(half.astype(np.float32), order, space).numpy()
     same(converted(device, half, order, space), wide.astype(np.float16))
@@ -115,7 +104,7 @@ def test_float_lab_is_the_cie_formula(device):
     image = noise(40, 150, 3, dtype="float32") ** 3
     x = image.astype(np.float64)
     linear = np.where(x <= 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4)
-    xyz = opencv(linear.astype(np.float32), "RGB2XYZ") / [0.950456, 1, 1.088754]
+    xyz = opencv_color(linear.astype(np.float32), "RGB2XYZ") / [0.950456, 1, 1.088754]
     fx, fy, fz = np.where(xyz > 216 / 24389, np.cbrt(xyz), xyz * 841 / 108 + 4 / 29).T
     lab = np.array([116 * fy - 16, 500 * (fx - fy), 200 * (fy - fz)]).T
     same(converted(device, image, "rgb", "lab"), lab.astype(np.float32), 3e-4)
@@ -210,15 +199,13 @@ def test_p010_keeps_its_bits(device, matrix, range):
 @given(image=images((3, 4), width=even, height=even.filter(lambda side: side < 24)), seed=seeds)
 def test_video_formats_equal_opencv(device, format, image, seed):
     order = ["rgb", "bgr"][seed % 2] + "a" * (image.shape[2] - 3)
-    twin = {"nv12": "i420", "nv21": "yv12"}.get(format, format)  # OpenCV encodes only these
-    expected = opencv(image, f"{order}2YUV_{twin}".upper())
-    if twin != format:
-        chroma = expected[len(image) :]
-        chroma[...] = chroma.reshape(2, -1).T.reshape(chroma.shape)
+    expected = oracles.opencv_encode(image, order, format)
     tensor = on(device, image)
     check(device, lambda: px.convert_color(tensor, order, format), expected)
     data = noise(*expected.shape, seed=seed)
-    same(converted(device, data, format, order), opencv(data, f"YUV2{order}_{format}".upper()))
+    same(
+        converted(device, data, format, order), opencv_color(data, f"YUV2{order}_{format}".upper())
+    )
 
 
 @pytest.mark.sanitizer
@@ -237,7 +224,7 @@ def test_encoding_into_pitched_memory_and_back(device, format):
 def test_yv12_planes_have_v_first(device):
     data = noise(6, 8)
     image = px.Image("yv12", [data[:4], data[4].reshape(2, 4), data[5].reshape(2, 4)]).to(device)
-    check(device, lambda: px.convert_color(image, target="rgb"), opencv(data, "YUV2RGB_YV12"))
+    check(device, lambda: px.convert_color(image, target="rgb"), opencv_color(data, "YUV2RGB_YV12"))
     assert px.Image.empty("p010", width=4, height=2).dtype == "uint16"
 
 
@@ -256,7 +243,7 @@ def test_one_yuv_becomes_another_without_loss(device):
 @given(data=st.data(), target=st.sampled_from(["rgb", "bgr", "rgba", "gray"]))
 def test_demosaicing_equals_opencv(device, pattern, dtype, data, target):
     image = data.draw(images((1,), dtype, st.integers(3, 150), st.integers(3, 9)))
-    expected = opencv(image, f"Bayer{pattern[6:].upper()}2{target.upper()}")
+    expected = opencv_color(image, f"Bayer{pattern[6:].upper()}2{target.upper()}")
     tensor = on(device, image)
     check(device, lambda: px.convert_color(tensor, pattern, target), expected)
 

@@ -1,11 +1,11 @@
-"""connected_components against OpenCV. NetworkX, which PyTorch needs, joins a volume's slices."""
+"""connected_components against OpenCV."""
 
 import cv2
-import networkx
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles.results import expected_labels, in_raster_order, measured
 from support import check, noise, on, same, seeds
 
 import pixloom as px
@@ -27,51 +27,6 @@ def patches(*shape, values=3, seed=0):
     return np.where(rng.random(shape) < 0.05, rng.integers(0, values, shape), picture)
 
 
-def in_raster_order(labels):
-    """Renames 1, 2, ... by their first pixels. Returns the old name of each new one too."""
-    names, firsts = np.unique(labels, return_index=True)
-    order = names[np.argsort(firsts)]
-    order = order[order != 0]
-    table = np.zeros(labels.max() + 1, np.int32)
-    table[order] = np.arange(1, len(order) + 1)
-    return table[labels], order
-
-
-def label_mask(mask, connectivity):
-    if connectivity != 6:
-        return cv2.connectedComponents(mask.astype(np.uint8), connectivity=connectivity)[1]
-    labels = np.zeros(mask.shape, np.int32)
-    for z, one in enumerate(mask):
-        labels[z] = np.where(one, label_mask(one, 4) + labels.max(), 0)
-    both = mask[1:] & mask[:-1]
-    graph = networkx.Graph(zip(labels[1:][both].tolist(), labels[:-1][both].tolist(), strict=True))
-    table = np.arange(labels.max() + 1)
-    for region in networkx.connected_components(graph):
-        table[list(region)] = min(region)
-    return table[labels]
-
-
-def expected_labels(image, connectivity, by_value=False, background=0):
-    masks = [image != background]
-    if by_value:
-        masks = [image == value for value in np.unique(image) if value != background]
-    labels = np.zeros(image.shape, np.int32)
-    for mask in masks:
-        labels[mask] = label_mask(mask, connectivity)[mask] + labels.max()
-    return in_raster_order(labels)[0]
-
-
-def measured(labels, capacity):
-    """`stats` and `centroids` of labels that count from 1."""
-    stats = np.zeros((capacity, 2 * labels.ndim + 3), np.int32)
-    centroids = np.zeros((capacity, labels.ndim))
-    for i in range(min(capacity, labels.max())):
-        at = np.argwhere(labels == i + 1)[:, ::-1]
-        stats[i] = i + 1, *at.min(0), *(np.ptp(at, axis=0) + 1), len(at), 0
-        centroids[i] = at.sum(0) / len(at)
-    return stats, centroids
-
-
 def agrees(found, labels, capacity, image=...):
     same(np.asarray(found.count)[image], np.int32(labels.max()))
     same(found.labels[image], labels)
@@ -87,7 +42,7 @@ def agrees_with_opencv(device, mask, connectivity):
     labels, order = in_raster_order(labels)
     image = on(device, mask)
     check(device, lambda: px.connected_components(image, connectivity=connectivity).labels, labels)
-    found = px.connected_components(image, connectivity=connectivity, max_regions=count)
+    found = px.connected_components(image, connectivity=connectivity, max_count=count)
     same(found.labels, labels)
     same(found.count, np.int32(count - 1))
     same(found.boxes[:-1], stats[order, :4])
@@ -165,7 +120,7 @@ def test_values_of_every_type(device, width, height, dtype, connectivity, rule, 
     step = -1 if seed % 3 == 0 else 1
     view = on(device, padded[..., ::step, :].copy())[..., ::step, seed % 5 : -2]
     check(device, lambda: px.connected_components(view, **how).labels, labels)
-    agrees(px.connected_components(view, max_regions=9, **how), labels, 9)
+    agrees(px.connected_components(view, max_count=9, **how), labels, 9)
 
 
 @pytest.mark.sanitizer
@@ -174,7 +129,7 @@ def test_values_of_every_type(device, width, height, dtype, connectivity, rule, 
 def test_batches_of_volumes(device, dtype, by_value):
     volumes = patches(2, 3, 35, 261).astype(dtype)
     found = px.connected_components(
-        on(device, volumes), connectivity=6, by_value=by_value, max_regions=20
+        on(device, volumes), connectivity=6, by_value=by_value, max_count=20
     )
     assert found.labels.layout == "NDHW"
     for i, volume in enumerate(volumes):
@@ -221,7 +176,7 @@ def test_islands_are_removed_unless_kept(device, connectivity, count_removed):
         min_area=on(device, least),
         keep=on(device, keep),
         count_removed=count_removed,
-        max_regions=150,
+        max_count=150,
     )
     for i, mask in enumerate(masks):
         labels = expected_labels(mask, connectivity)
@@ -255,7 +210,7 @@ def test_labels_avoid_that_of_the_background(device, background_label):
             connectivity=4,
             sequential=sequential,
             background_label=background_label,
-            max_regions=5,
+            max_count=5,
         )
         same(found.labels, np.array([background_label, *names], np.int32)[labels])
         same(found.stats[:, 0], np.array(names[:5], np.int32))
@@ -270,7 +225,7 @@ def test_lists_of_mixed_sizes_with_arguments_for_each(device):
         [on(device, image) for image in images],
         by_value=True,
         background=backgrounds,
-        max_regions=12,
+        max_count=12,
     )
     for i, image in enumerate(images):
         agrees(found, expected_labels(image, 8, True, backgrounds[i]), 12, i)
@@ -280,7 +235,7 @@ def test_results_go_to_out(device):
     masks = speckles(2, 9, 11, 1)
     labels = on(device, np.zeros((2, 9, 14, 1), np.uint32))[:, :, 1:12]
     stats = np.full((2, 4, 7), -1, np.int32)
-    found = px.connected_components(masks, max_regions=4, out=[labels, None, stats])
+    found = px.connected_components(masks, max_count=4, out=[labels, None, stats])
     assert found.count.device == device
     for i, mask in enumerate(masks[..., 0]):
         same(labels[i, ..., 0], expected_labels(mask, 8).astype(np.uint32))
@@ -288,7 +243,7 @@ def test_results_go_to_out(device):
 
 
 def test_no_images_give_empty_results(device):
-    found = px.connected_components(on(device, np.zeros((0, 4, 5, 1), np.uint8)), max_regions=3)
+    found = px.connected_components(on(device, np.zeros((0, 4, 5, 1), np.uint8)), max_count=3)
     assert [one.shape for one in found] == [(0, 4, 5, 1), (0,), (0, 3, 7), (0, 3, 2)]
     found = px.connected_components([], device=device)
     assert (found.labels, found.count.shape, found.stats, found.centroids) == ([], (0,), None, None)
@@ -309,7 +264,7 @@ def test_a_graph_replays_edges_and_their_regions(gpu, torch):
 
     def run():
         px.canny(image, 20, 60, out=edges)
-        px.connected_components(edges, min_area=1, max_regions=8, out=labels)
+        px.connected_components(edges, min_area=1, max_count=8, out=labels)
 
     run()
     graph = torch.cuda.CUDAGraph()
@@ -339,7 +294,7 @@ MASK = np.zeros((4, 5), np.uint8)
         (MASK, {"low": [1, 2]}, r"low has the shape \(2\)"),
         (MASK, {"high": float("nan")}, "high is nan"),
         (MASK, {"min_area": -1}, "min_area is -1"),
-        (MASK, {"max_regions": -1}, "max_regions is -1"),
+        (MASK, {"max_count": -1}, "max_count is -1"),
         (MASK, {"keep": MASK}, "without min_area"),
         (MASK, {"keep": MASK.T, "min_area": 2}, r"keep is \(5, 4\) but image 0 is \(4, 5\)"),
         (MASK, {"keep": [MASK, MASK], "min_area": 2}, "keep has 2 masks"),

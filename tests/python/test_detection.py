@@ -4,48 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles.results import dominant, greedy, scene
 from support import check, on, same, seeds
 
 import pixloom as px
-
-
-def scene(*shape, side=200, dtype="float32", whole=False, seed=0):
-    """xyxy boxes and scores. `whole` gives many equal scores, boxes and overlaps."""
-    rng = np.random.default_rng(seed)
-    corner, size = rng.uniform(-side / 4, side, (*shape, 2)), rng.uniform(4, 40, (*shape, 2))
-    scores = rng.normal(size=shape)
-    if whole:
-        corner, size, scores = (corner // 8), (size // 8), scores.round()
-    return np.concatenate([corner, corner + size], -1).astype(dtype), scores.astype(dtype)
-
-
-def greedy(boxes, scores, iou=0.5, classes=None, min_score=None, max_count=None):
-    """torchvision, a class at a time: its batched_nms may move the boxes, or mix up ties."""
-    import torch
-    from torchvision.ops import nms
-
-    torch.set_num_threads(1)
-    wanted = np.ones(len(scores), bool) if min_score is None else scores >= min_score
-    classes = np.zeros(len(scores)) if classes is None else classes
-    kept = np.zeros(len(scores), bool)
-    for one in np.unique(classes):
-        some = np.flatnonzero(wanted & (classes == one))
-        kept[some[nms(torch.tensor(boxes[some]), torch.tensor(scores[some]), iou).numpy()]] = True
-    order = torch.tensor(scores.copy()).sort(descending=True, stable=True).indices.numpy()
-    return order[kept[order]][:max_count]
-
-
-def dominant(boxes, scores, iou=0.5, classes=None, min_score=-np.inf):
-    import torch
-    from torchvision.ops import box_area, box_iou
-
-    both = torch.tensor(boxes)
-    rivals = box_iou(both, both).double().numpy() > iou
-    if classes is not None:
-        rivals &= classes[:, None] == classes
-    area = box_area(both).numpy()
-    better = (scores > scores[:, None]) | ((scores == scores[:, None]) & (area > area[:, None]))
-    return ((scores >= min_score) & ~(rivals & better).any(1)).astype(np.uint8)
 
 
 def moved(device, how):
@@ -57,11 +19,11 @@ def nms(device, boxes, scores, function=px.nms, box_format="xyxy", **how):
     return function(boxes, scores, box_format=box_format, **moved(device, how))
 
 
-def check_batch(device, boxes, scores, counts=None, classes=None, **how):
-    kept = nms(device, boxes, scores, px.nms_padded, counts=counts, classes=classes, **how)
+def check_batch(device, boxes, scores, count=None, classes=None, **how):
+    kept = nms(device, boxes, scores, px.nms_padded, count=count, classes=classes, **how)
     expected = np.full((len(boxes), how.get("max_count", scores.shape[1])), -1)
     for i, row in enumerate(expected):
-        some = i, slice(None if counts is None else counts[i])
+        some = i, slice(None if count is None else count[i])
         labels = None if classes is None else classes[some]
         found = greedy(boxes[some], scores[some], classes=labels, **how)
         row[: len(found)] = found
@@ -132,7 +94,7 @@ def test_batches_on_each_route(device, lists, length, dtype, how, whole):
     boxes, scores = scene(lists, length, dtype=dtype, whole=whole)
     if whole:
         how = {**how, "classes": np.random.default_rng(0).integers(0, 3, scores.shape)}
-        how["counts"] = np.array([length - 7, 0, length][:lists], np.int32)
+        how["count"] = np.array([length - 7, 0, length][:lists], np.int32)
     check_batch(device, boxes, scores, **how)
 
 
@@ -213,7 +175,7 @@ def test_dominant_boxes_of_a_batch(device, dtype):
     expected = np.zeros((3, 600), np.uint8)
     for i, n in enumerate(counts):
         expected[i, :n] = dominant(boxes[i, :n], scores[i, :n], 0.3, classes[i, :n], -1)
-    how = {"iou": 0.3, "classes": classes, "counts": counts, "min_score": -1}
+    how = {"iou": 0.3, "classes": classes, "count": counts, "min_score": -1}
     same(nms(device, boxes, scores, px.dominant_boxes, **how), expected)
 
 
@@ -234,14 +196,14 @@ def test_results_go_to_out(device):
     same(nms(device, boxes, scores, out=out), expected)
     same(out, np.pad(expected, (0, 50 - len(expected)), constant_values=-1))
     count = np.zeros((), np.int32)
-    kept = nms(device, boxes, scores, px.nms_padded, counts=20, out=[None, count])
+    kept = nms(device, boxes, scores, px.nms_padded, count=20, out=[None, count])
     assert kept.indices.shape == (50,) and count == len(greedy(boxes[:20], scores[:20]))
 
 
 @pytest.mark.sanitizer
 def test_counts_on_the_gpu_are_clamped(gpu):
     boxes, scores = scene(2, 40)
-    kept = nms(gpu, boxes, scores, px.nms_padded, counts=np.array([-5, 2**40]))
+    kept = nms(gpu, boxes, scores, px.nms_padded, count=np.array([-5, 2**40]))
     assert kept.count.numpy().tolist() == [0, len(greedy(boxes[1], scores[1]))]
 
 
@@ -281,9 +243,9 @@ def test_a_graph_captures_the_padded_form(gpu, torch, max_count):
         ({"boxes": np.zeros((2, 3, 5))}, r"shape \(2, 3, 5\) but must be \(K, 4\) or"),
         ({"scores": np.zeros(3)}, r"scores has the shape \(3\) but must be \(2, 3\)"),
         ({"classes": [1, 2]}, r"classes has the shape \(2\)"),
-        ({"counts": [1]}, r"counts has the shape \(1\) but must be \(2\)"),
-        ({"counts": [1, 4]}, r"counts\[1\] is 4 but must be between 0 and 3"),
-        ({"counts": [1.0, 2.0]}, "counts is float64 but must be integers"),
+        ({"count": [1]}, r"count has the shape \(1\) but must be \(2\)"),
+        ({"count": [1, 4]}, r"count\[1\] is 4 but must be between 0 and 3"),
+        ({"count": [1.0, 2.0]}, "count is float64 but must be integers"),
         ({"out": [np.zeros((2, 3), np.int32)]}, r"must be \(2, 3\) int64"),
         (
             {"boxes": np.broadcast_to(0.0, (2**23, 4)), "scores": np.broadcast_to(0.0, 2**23)},

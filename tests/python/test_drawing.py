@@ -1,36 +1,20 @@
-"""Drawing and draw, against OpenCV and Pillow."""
+"""Drawing and draw, against OpenCV and Pillow. Text is in test_text.py."""
 
-import os
 import runpy
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageFont
-from support import ROOT, check, images, missing, noise, on, python, same, seeds
+from PIL import Image, ImageDraw
+from support import ROOT, check, definition, images, noise, on, same, seeds, simd
 
 import pixloom as px
 
 WHITE = (255, 255, 255)
 NAN, INF = float("nan"), float("inf")
-
-
-@pytest.fixture(scope="session")
-def font():
-    places = [os.environ.get("PIXLOOM_TEST_FONT", "")]
-    if spec := find_spec("matplotlib"):
-        places.append(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf")
-    places += Path("/usr/share/fonts").rglob("DejaVuSans.ttf")
-    for place in places:
-        if Path(place).is_file():
-            return str(place)
-    return missing("there is no DejaVuSans.ttf; set PIXLOOM_TEST_FONT")
 
 
 def drawn(device, drawing, width=150, height=100):
@@ -104,18 +88,10 @@ def scene(seed, width, height, count=12, font=None, device="cpu"):
     return drawing
 
 
-def by_definition(image, drawing):
-    px.set_simd_target("reference")
-    try:
-        return px.draw(image, drawing).numpy()
-    finally:
-        px.set_simd_target("")
-
-
 @given(images(channels=(1, 3, 4)), seeds)
 def test_every_back_end_gives_the_same_bytes(device, font, image, seed):
     size = image.shape[1::-1]
-    expected = by_definition(image, scene(seed, *size, font=font))
+    expected = definition(lambda: px.draw(image, scene(seed, *size, font=font)))
     drawing = scene(seed, *size, font=font, device=device)
     check(device, lambda: px.draw(image, drawing, device=device), expected)
 
@@ -127,7 +103,8 @@ def test_a_batch_of_mixed_sizes_as_a_copy_and_in_place(device, font, channels):
     all_ = [noise(h, w, channels, seed=w) for w, h in sizes]
     counts = [24, 400, 12, 0]
     arguments = [(i, *size, n, font) for i, (size, n) in enumerate(zip(sizes, counts, strict=True))]
-    expected = [by_definition(a, scene(*b)) for a, b in zip(all_, arguments, strict=True)]
+    with simd("reference"):
+        expected = [px.draw(a, scene(*b)).numpy() for a, b in zip(all_, arguments, strict=True)]
     drawings = [scene(*one, device) for one in arguments]
     there = [on(device, image.copy()) for image in all_]
     for result, wanted in zip(px.draw(there, drawings), expected, strict=True):
@@ -142,7 +119,7 @@ def test_bands_and_threads_do_not_show(font):
     image = noise(300, 2100, 3)
     drawing = scene(5, 2100, 300, 24, font)
     result = px.draw(image, drawing).numpy()
-    same(result, by_definition(image, drawing))
+    same(result, definition(lambda: px.draw(image, drawing)))
     px.draw(image, drawing, out=image)
     same(image, result)
 
@@ -340,36 +317,6 @@ def test_a_mask_is_stretched_by_its_nearest_values(device, dtype):
     check(device, lambda: px.draw(on(device, image), drawing), pasted(image, (1, 200, 3), alpha))
 
 
-@pytest.mark.parametrize("size", [9, 16, 41])
-def test_text_is_pillows(device, font, size):
-    # No pair of these letters is kerned, which Pillow's plain layout all but leaves out.
-    text = "jug 0.93 Süße Ωμέ жи € \U0001f600 \u4e2d"
-    theirs = ImageFont.truetype(font, size, layout_engine=ImageFont.Layout.BASIC)
-    ascent, descent = theirs.getmetrics()
-    block = px.text_size(text, size=size, font=font, padding=3)
-    assert block == (theirs.getlength(text) + 6, ascent + descent + 6, ascent + 3)
-
-    image = noise(70, 640, 3)
-    expected = Image.fromarray(image)
-    pen = ImageDraw.Draw(expected)
-    pen.rectangle((5, -4, 4 + block.width, block.height - 5), fill=(9, 8, 70))
-    pen.text((8, -1), text, fill=(250, 200, 10), font=theirs)
-    style = {"color": (250, 200, 10), "background": (9, 8, 70), "padding": 3}
-    drawing = px.Drawing().text(text, (5, -4), size=size, font=font, **style)
-    check(device, lambda: px.draw(on(device, image), drawing), np.asarray(expected))
-
-
-def test_letters_that_overlap_or_were_set_before_are_pillows(font):
-    # Accents lie over their letters. The many pairs and sizes displace each other in the cache.
-    text = "o\u0338u\u0336 " + " ".join(a + b for a in "0123456789" for b in "0123456789")
-    for size in [*range(8, 30), 8, 16]:
-        theirs = ImageFont.truetype(font, size, layout_engine=ImageFont.Layout.BASIC)
-        expected = Image.new("L", (6000, 40))
-        ImageDraw.Draw(expected).text((4, 0), text, fill=255, font=theirs)
-        drawing = px.Drawing().text(text, (4, 0), size=size, font=font)
-        same(px.draw(np.zeros((40, 6000), np.uint8), drawing), np.asarray(expected))
-
-
 def test_numbers_may_come_in_any_sequence():
     def box(place, color):
         return drawn("cpu", px.Drawing().box(place, box_format="xyxy", color=color))
@@ -381,89 +328,6 @@ def test_numbers_may_come_in_any_sequence():
         box([3, 4, 5, 6, 7], (9, 8, 200))
     with pytest.raises(ValueError, match="has 2 values"):
         box([3, 4, 5, 6], (9, 8))
-
-
-def test_lines_kerning_and_odd_characters(font):
-    def width(text):
-        return px.text_size(text, font=font, size=40).width
-
-    assert width("AV") < width("A") + width("V")
-    assert width("a\0b") > width("ab")
-    assert width("{0} %s \\n") == width(b"{0} %s \\n") > width("{0} %s ")
-    line = px.text_size("", font=font).height
-    assert px.text_size("a\r\nlong\n", font=font)[:2] == (
-        px.text_size("long", font=font).width,
-        3 * line,
-    )
-    both = px.Drawing().text("one\ntwo", (3, 4), font=font)
-    each = px.Drawing().text("one", (3, 4), font=font).text("two", (3, 4 + line), font=font)
-    same(drawn("cpu", both), drawn("cpu", each))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        b"caf\xe9",
-        b"\x80",
-        b"\xc0\xaf",
-        b"\xed\xa0\x80",
-        b"\xf4\x90\x80\x80",
-        b"\xe2\x82",
-        b"\xff",
-        "\ud800",
-    ],
-)
-def test_text_must_be_utf8(font, text):
-    drawing = px.Drawing()
-    with pytest.raises(px.InvalidArgument, match="UTF-8"):
-        drawing.text(text, (0, 0), font=font)
-    assert len(drawing) == 0
-
-
-def test_fonts_are_found_by_name_and_missing_ones_are_named(font, tmp_path):
-    (tmp_path / "fonts/deep").mkdir(parents=True)
-    (tmp_path / "bad.ttf").write_bytes(Path(font).read_bytes()[:100])
-    for bad, message in [
-        ("none.ttf", "No such file"),
-        ("bad.ttf", "not a TrueType"),
-        ("fonts", "directory"),
-    ]:
-        with pytest.raises(px.IoError, match=message):
-            px.text_size("x", font=tmp_path / bad)
-    code = f"""
-        import shutil
-        try:
-            px.text_size("x")
-        except px.IoError as error:
-            print(error)
-        for name in ("FreeSans.ttf", "Own.OTF"):
-            shutil.copy({font!r}, {str(tmp_path)!r} + "/fonts/deep/" + name)
-        print(len({{px.text_size("x", font=font) for font in (None, "own", {font!r})}}))
-    """
-    folders = dict.fromkeys(
-        ["HOME", "XDG_DATA_HOME", "XDG_DATA_DIRS", "CONDA_PREFIX"], str(tmp_path)
-    )
-    refusal, found = python(code, **folders).splitlines()
-    assert "no font called any of DejaVuSans" in refusal and f"{tmp_path}/fonts" in refusal
-    assert found == "1"
-
-
-def test_threads_share_fonts_whose_caches_overflow(font, tmp_path):
-    fonts = [tmp_path / f"{i}.ttf" for i in range(10)]
-    for link in fonts:
-        link.symlink_to(font)
-
-    def label(index):
-        name = fonts[index % 10] if index % 3 == 0 else font
-        return drawn(
-            "cpu", px.Drawing().text("@Wg%&M#", (0, -100), size=400 + index % 20, font=name)
-        )
-
-    expected = [label(i) for i in range(20)]
-    assert expected[0].any()
-    with ThreadPoolExecutor(4) as pool:
-        for index, result in enumerate(pool.map(label, range(60))):
-            same(result, expected[index % 20])
 
 
 def test_any_memory_can_be_drawn_on(device):
@@ -558,11 +422,6 @@ def test_bad_arguments_are_refused(call, message):
     with pytest.raises((px.InvalidArgument, TypeError), match=message):
         call(drawing)
     assert len(drawing) == 0
-
-
-def test_a_text_of_too_many_pixels_is_refused(font):
-    with pytest.raises(px.InvalidArgument, match="exceeds the limit"):
-        px.Drawing().text("W" * 1000, (0, 0), size=1024, font=font)
 
 
 def test_the_example_finds_and_labels_what_it_drew(device, font, tmp_path, monkeypatch, capsys):

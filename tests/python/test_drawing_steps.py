@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from oracles import pillow_tint
 from support import check, images, noise, on, same, seeds
 
 import pixloom as px
@@ -35,7 +35,7 @@ def test_boxes_counts_and_classes(device, dtype):
             if index >= 0:
                 cv2.rectangle(image, box, PALETTE[index % 5].tolist())
     there = {
-        "counts": on(device, counts),
+        "count": on(device, counts),
         "classes": on(device, classes),
         "colors": on(device, PALETTE),
     }
@@ -78,7 +78,7 @@ def test_blurred_boxes_are_opencvs(device, without_ipp):
         on(device, boxes),
         box_format="xywh",
         size=on(device, sizes),
-        counts=[4, 3, 9],
+        count=[4, 3, 9],
         device=device,
     )
     for n, image in enumerate(mixed):
@@ -110,29 +110,16 @@ def test_broken_or_no_shapes_draw_nothing(device):
 def test_values_on_the_gpu_are_clamped(gpu):
     batch, box = on(gpu, BATCH), [[3, 3, 20, 20]]
     wild = {
-        "counts": on(gpu, np.float32([1e30, np.nan, -4])),
+        "count": on(gpu, np.float32([1e30, np.nan, -4])),
         "colors": on(gpu, np.float32([300, np.nan, -1])),
     }
-    tame = {"counts": [1, 0, 0], "colors": (255, 0, 0)}
+    tame = {"count": [1, 0, 0], "colors": (255, 0, 0)}
     results = [
         px.draw_boxes(batch, box, box_format="xywh", **each).numpy() for each in (wild, tame)
     ]
     same(*results)
     sizes = on(gpu, np.float32([[1e9], [np.nan], [-3]])), [[255], [1], [1]]
     same(*(px.blur_boxes(batch, box, box_format="xywh", size=size).numpy() for size in sizes))
-
-
-def tinted(image, labels, colors, opacity, background=0):
-    """Pillow's `composite` of the labels' colours."""
-    base = Image.fromarray(image.squeeze(2) if image.shape[2] == 1 else image)
-    rows = (np.arange(base.height) * 2 + 1) * labels.shape[0] // (2 * base.height)
-    columns = (np.arange(base.width) * 2 + 1) * labels.shape[1] // (2 * base.width)
-    labels = labels[rows][:, columns].astype(np.int64)
-    rgba = colors[labels % len(colors)]
-    shown = (labels >= 0) & (labels < 2**31) & (labels != background)
-    alpha = Image.fromarray(np.uint8(rgba[..., 3] * opacity + 0.5) * shown)
-    inks = Image.fromarray(rgba[..., :3]).convert(base.mode)
-    return np.asarray(Image.composite(inks, base, alpha)).reshape(image.shape)
 
 
 @given(
@@ -151,7 +138,7 @@ def test_masks_are_pillows_composite(device, image, dtype, stretched, seed):
     check(
         device,
         lambda: px.draw_masks(image, there, device=device, **how),
-        tinted(image, labels, **how),
+        pillow_tint(image, labels, **how),
     )
 
 
@@ -159,7 +146,9 @@ def test_masks_are_pillows_composite(device, image, dtype, stretched, seed):
 def test_each_image_has_its_own_labels(device):
     labels = noise(3, 40, 150) % 7
     colors = np.c_[PALETTE, [255] * 5].astype(np.uint8)
-    expected = np.stack([tinted(*pair, colors, 0.5) for pair in zip(BATCH, labels, strict=True)])
+    expected = np.stack(
+        [pillow_tint(*pair, colors, 0.5) for pair in zip(BATCH, labels, strict=True)]
+    )
     batch = on(device, BATCH)
     for given_ in (on(device, labels.astype(np.int64)), list(labels), labels[..., None]):
         same(px.draw_masks(batch, given_, colors=PALETTE).numpy(), expected)

@@ -264,7 +264,7 @@ def test_host_memory_is_no_cuda_array():
 @pytest.mark.parametrize(("memory", "label"), [("pinned", 3), ("managed", 13)])
 def test_camera_frames_in_pinned_and_managed_memory(gpu, torch, memory, label):
     data = noise(480, 640, 2)
-    frame = px.empty(data.shape, device="cpu" if memory == "pinned" else gpu, memory=memory)
+    frame = px.Tensor.empty(data.shape, device="cpu" if memory == "pinned" else gpu, memory=memory)
     px.copy(data, frame)
     labelled = px.wrap(frame.__dlpack__(dl_device=(label, 0), copy=False))
     assert (labelled.address, labelled.memory) == (frame.address, memory)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import images, missing, noise, on, same
+from support import images, missing, noise, on, same, simd
 
 import pixloom as px
 
@@ -171,16 +171,13 @@ def test_repeats_and_matches_as_well_as_opencv(device, grays, degrees, scale, ti
 
 def check_everywhere(device, pictures, **how):
     """The scalar definition's bits, on the GPU or with every instruction set."""
-    try:
-        px.set_simd_target("reference")
+    with simd("reference"):
         expected = arrays(px.sift(pictures, **how))
-        for target in px.simd_targets()[:-1] if device == "cpu" else [""]:
-            px.set_simd_target(target)
+    for target in px.simd_targets()[:-1] if device == "cpu" else [""]:
+        with simd(target):
             found = px.sift([on(device, picture) for picture in pictures], **how)
-            assert all(tensor.device == device for tensor in found)
-            same_features(arrays(found), expected, f"{device} {target}")
-    finally:
-        px.set_simd_target("")
+        assert all(tensor.device == device for tensor in found)
+        same_features(arrays(found), expected, f"{device} {target}")
     return expected
 
 

@@ -4,22 +4,16 @@ import itertools
 
 import cv2
 import numpy as np
+import oracles
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from oracles import MORPHS, SHAPES
 from support import check, noise, on, same
 
 import pixloom as px
 
 IS_OPENCV_4 = cv2.__version__.startswith("4.")
-PADS = {"replicate": "edge", "reflect": "symmetric", "reflect101": "reflect", "wrap": "wrap"}
-BORDERS = ["constant", *PADS]
-SHAPES = {"rectangle": cv2.MORPH_RECT, "ellipse": cv2.MORPH_ELLIPSE, "cross": cv2.MORPH_CROSS}
-MORPHS = {
-    "erode": cv2.MORPH_ERODE,
-    "dilate": cv2.MORPH_DILATE,
-    "opening": cv2.MORPH_OPEN,
-    "closing": cv2.MORPH_CLOSE,
-}
+BORDERS = list(oracles.BORDERS)
 TYPES = ["uint8", "int8", "uint16", "int16", "int32", "float16", "float32"]
 # Of the largest magnitude, for sums in float32.
 RELATIVE = 1e-5
@@ -44,12 +38,7 @@ def fill_of(image):
 
 
 def pad(image, border, reach):
-    widths = ((reach, reach), (reach, reach), (0, 0))
-    big = np.pad(image, widths, PADS.get(border, "constant"))
-    if border == "constant":
-        big[...] = fill_of(image)
-        big[reach:-reach, reach:-reach] = image
-    return big
+    return oracles.bordered(image, *[reach] * 4, border, fill_of(image))
 
 
 def padded(oracle, image, border, reach):
@@ -397,3 +386,14 @@ def test_bfloat16_is_float32_rounded_once(device):
     for run in (px.gaussian_blur, px.median_blur, px.erode):
         expected = px.cast(px.cast(run(px.cast(image, "float32"), size=5), "bfloat16"), "float32")
         check(device, lambda run=run: px.cast(run(image, size=5), "float32"), expected.numpy())
+
+
+@pytest.mark.parametrize(
+    ("shape", "size"), [("cross", (4, 1)), ("cross", (1, 2)), ("ellipse", (1, 4))]
+)
+def test_iterations_of_a_line_make_one_window(device, shape, size):
+    image = noise(9, 11, 3)
+    mask = cv2.getStructuringElement(SHAPES[shape], size)
+    expected = cv2.dilate(image, mask, None, (0, 0), 3, cv2.BORDER_REFLECT_101)
+    how = {"width": size[0], "height": size[1], "shape": shape, "anchor_x": 0, "anchor_y": 0}
+    holds(device, "dilate", image, expected, iterations=3, border="reflect101", **how)

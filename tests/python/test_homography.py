@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, noise, on, same, seeds
+from support import ROOT, check_fields, noise, on, same, seeds
 
 import pixloom as px
 
@@ -44,15 +44,7 @@ def scene(count, seed=0, sigma=0.0, outliers=0.0):
 def fit(device, *points, **how):
     """The result as arrays. The GPU and every instruction set must give the same bits."""
     expected = [np.asarray(one) for one in px.find_homography(*points, device="cpu", **how)]
-    try:
-        for target in px.simd_targets() if device == "cpu" else [""]:
-            px.set_simd_target(target)
-            found = px.find_homography(*points, device=device, **how)
-            for name, actual, wanted in zip(found._fields, found, expected, strict=True):
-                assert actual.device == device
-                same(actual, wanted, note=f"{name}, {device} {target}:")
-    finally:
-        px.set_simd_target("")
+    check_fields(device, lambda: px.find_homography(*points, device=device, **how), expected)
     return px.Homography(*expected)
 
 

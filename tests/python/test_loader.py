@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from support import MEAN, STD, noise, python, resident_bytes, same
+from support import MEAN, STD, noise, not_under_asan, python, resident_bytes, same
 
 import pixloom as px
 
@@ -191,6 +191,7 @@ def test_no_files_or_only_bad_ones_give_no_batch(files, tmp_path):
     assert len(loader.failures) == 500
 
 
+@not_under_asan
 def test_an_endless_list_is_read_lazily_in_flat_memory(device, tmp_path):
     px.save(tmp_path / "a.npy", noise(200, 200, 3))
     taken = itertools.count()

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import noise, on, same, seeds
+from oracles.results import opencv_matches
+from support import check_fields, noise, on, same, seeds
 
 import pixloom as px
 
-NORMS = {"hamming": cv2.NORM_HAMMING, "l1": cv2.NORM_L1, "l2": cv2.NORM_L2}
 KINDS = [
     ("uint8", "hamming"),
     ("uint8", "l1"),
@@ -38,48 +38,9 @@ def descriptors(*shape, dtype, norm, seed=0, levels=256):
     return np.random.default_rng(seed).integers(0, levels, shape).astype(dtype)
 
 
-def opencv(query, train, norm="l2", k=1, cross_check=False, ratio=None, rows=None):
-    """What BFMatcher finds, in the form of Pixloom's result."""
-    query, train = np.ascontiguousarray(query), np.ascontiguousarray(train)
-    if query.dtype == np.uint32:
-        query, train = (
-            one.view(np.uint8) if norm == "hamming" else one.astype(np.float32)
-            for one in (query, train)
-        )
-    found = []
-    if len(query) and len(train):
-        lists = cv2.BFMatcher(NORMS[norm]).knnMatch(query, train, k=2 if ratio else k)
-        if ratio:
-            lists = [[a] for a, *b in lists if b and a.distance < ratio * b[0].distance]
-        found = [match for one in lists for match in one]
-        if cross_check:
-            mutual = cv2.BFMatcher(NORMS[norm], crossCheck=True).match(query, train)
-            kept = {match.queryIdx for match in found}
-            found = [match for match in mutual if match.queryIdx in kept]
-    rows = len(query) * k if rows is None else rows
-    found = found[:rows]
-    pairs, distances = np.full((rows, 2), -1, np.int32), np.zeros(rows, np.float32)
-    for i, match in enumerate(found):
-        pairs[i], distances[i] = (match.queryIdx, match.trainIdx), match.distance
-    return pairs, distances, np.array(len(found), np.int32)
-
-
-def agree(device, run, expected):
-    """On the GPU, or on the CPU with every instruction set."""
-    try:
-        for target in px.simd_targets() if device == "cpu" else [""]:
-            px.set_simd_target(target)
-            found = run()
-            for name, actual, wanted in zip(found._fields, found, expected, strict=True):
-                assert actual.device == device
-                same(actual, wanted, note=f"{name}, {device} {target}:")
-    finally:
-        px.set_simd_target("")
-
-
 def holds(device, query, train, **how):
     run = lambda: px.match_descriptors(query, train, device=device, **how)  # noqa: E731
-    agree(device, run, opencv(query, train, **how))
+    check_fields(device, run, opencv_matches(query, train, **how))
 
 
 @pytest.mark.sanitizer
@@ -116,7 +77,7 @@ def test_sums_with_the_same_root_tie(device, k):
     train[:, 128:] = 255
     for rows in (64, 126, 127, 128):
         holds(device, query, train[:rows], k=k)
-    assert opencv(query, train[:126], k=2)[0][:2, 1].tolist() != [125, 124]
+    assert opencv_matches(query, train[:126], k=2)[0][:2, 1].tolist() != [125, 124]
 
 
 @pytest.mark.parametrize("norm", ["l1", "l2"])
@@ -133,11 +94,13 @@ def test_the_longest_descriptors_do_not_overflow(device, norm):
 @pytest.mark.parametrize("norm", ["l1", "l2"])
 def test_fractions_are_close_to_opencv_and_the_same_everywhere(device, norm):
     query, train = noise(50, 128, dtype="float32"), noise(90, 128, dtype="float32", seed=1)
-    pairs, distances, _ = opencv(query, train, norm, k=3)
+    pairs, distances, _ = opencv_matches(query, train, norm, k=3)
     found = [np.asarray(one) for one in px.match_descriptors(query, train, norm=norm, k=3)]
     same(found[0], pairs)
     np.testing.assert_allclose(found[1], distances, rtol=2e-6)
-    agree(device, lambda: px.match_descriptors(query, train, norm=norm, k=3, device=device), found)
+    check_fields(
+        device, lambda: px.match_descriptors(query, train, norm=norm, k=3, device=device), found
+    )
 
 
 def test_real_descriptors(device, photos):
@@ -145,7 +108,7 @@ def test_real_descriptors(device, photos):
     views = [image, cv2.warpAffine(image, cv2.getRotationMatrix2D((200, 150), 9, 1), (400, 300))]
     for finder, norm in [(cv2.SIFT_create(200), "l2"), (cv2.ORB_create(200), "hamming")]:
         a, b = (finder.detectAndCompute(view, None)[1].astype(np.uint8) for view in views)
-        assert opencv(a, b, norm, ratio=0.8)[2] > 20
+        assert opencv_matches(a, b, norm, ratio=0.8)[2] > 20
         holds(device, a, b, norm=norm, ratio=0.8)
         holds(device, a, b, norm=norm, cross_check=True)
 
@@ -161,12 +124,12 @@ def test_batches_with_counts(device, how, shared):
         sets[shared] = [given[shared]] * 5
     queries, rows = np.array([21, 0, 7, 99, 5], np.int32), np.array([70, 9, -3, 1, 65])
     each = [
-        opencv(a[:m], b[: max(n, 0)], rows=21 * how.get("k", 1), **how)
+        opencv_matches(a[:m], b[: max(n, 0)], rows=21 * how.get("k", 1), **how)
         for a, b, m, n in zip(sets["query"], sets["train"], queries, rows, strict=True)
     ]
     counts = {"query_count": on(device, queries), "train_count": on(device, rows)}
     expected = [np.stack(part) for part in zip(*each, strict=True)]
-    agree(device, lambda: px.match_descriptors(**given, **counts, **how), expected)
+    check_fields(device, lambda: px.match_descriptors(**given, **counts, **how), expected)
 
 
 @pytest.mark.parametrize(
@@ -179,25 +142,25 @@ def test_a_block_of_a_large_batch_takes_several_tiles(gpu, length, norm):
     counts[-1] = 3
     batch = np.broadcast_to(query, (1024, 3, length))
     found = px.match_descriptors(batch, train, norm=norm, k=2, query_count=counts, device=gpu)
-    for actual, expected in zip(found, opencv(query, train, norm, k=2), strict=True):
+    for actual, expected in zip(found, opencv_matches(query, train, norm, k=2), strict=True):
         same(np.asarray(actual)[-1], expected)
 
 
 def test_many_queries_and_many_neighbors(device):
     # So many that the GPU takes the train set in parts, though few are in use.
     query, train = noise(70000, 4, seed=1), noise(600, 4, seed=2)
-    found = px.match_descriptors(query, train, k=3, query_count=9, max_matches=30, device=device)
-    for actual, expected in zip(found, opencv(query[:9], train, k=3, rows=30), strict=True):
+    found = px.match_descriptors(query, train, k=3, query_count=9, max_count=30, device=device)
+    for actual, expected in zip(found, opencv_matches(query[:9], train, k=3, rows=30), strict=True):
         same(actual, expected)
     holds(device, query[:1100], train[:50], ratio=0.9)
 
 
 @pytest.mark.parametrize("how", [{"k": 3}, {"cross_check": True}])
 @pytest.mark.parametrize("rows", [0, 4, 100])
-def test_max_matches(device, how, rows):
+def test_max_count(device, how, rows):
     query, train = noise(20, 8, seed=1), noise(30, 8, seed=2)
-    run = lambda: px.match_descriptors(query, train, max_matches=rows, device=device, **how)  # noqa: E731
-    agree(device, run, opencv(query, train, rows=rows, **how))
+    run = lambda: px.match_descriptors(query, train, max_count=rows, device=device, **how)  # noqa: E731
+    check_fields(device, run, opencv_matches(query, train, rows=rows, **how))
 
 
 @pytest.mark.sanitizer
@@ -208,7 +171,9 @@ def test_nan_counts_as_infinity(device):
         pairs = np.array([[[0, 2], [0, 0], [0, 1]], [[1, 0], [1, 1], [1, 2]]], np.int32)
         distances = np.array([2] + [np.inf] * (2 * k - 1), np.float32)
         expected = pairs[:, :k].reshape(-1, 2), distances, np.array(2 * k, np.int32)
-        agree(device, lambda k=k: px.match_descriptors(query, train, k=k, device=device), expected)
+        check_fields(
+            device, lambda k=k: px.match_descriptors(query, train, k=k, device=device), expected
+        )
     found = px.match_descriptors(query, train, ratio=0.5, device=device)
     assert np.asarray(found.pairs).tolist() == [[0, 2], [-1, -1]]
 
@@ -222,7 +187,9 @@ def test_out(device):
     query, train = noise(9, 16, seed=1), noise(11, 16, seed=2)
     pairs, count = np.zeros((2, 9), np.int32).T, np.zeros((), np.int32)
     found = px.match_descriptors(query, train, out=[pairs, None, count], device=device)
-    for actual, expected in zip((pairs, found.distances, count), opencv(query, train), strict=True):
+    for actual, expected in zip(
+        (pairs, found.distances, count), opencv_matches(query, train), strict=True
+    ):
         same(actual, expected)
 
 
@@ -248,7 +215,7 @@ BYTES = noise(5, 8)
         ("k is 2 but must be 1 with cross_check", {"k": 2, "cross_check": True}),
         ("k is 2 but must be 1 with ratio", {"k": 2, "ratio": 0.8}),
         ("ratio is nan but must be above 0", {"ratio": float("nan")}),
-        ("max_matches is -1", {"max_matches": -1}),
+        ("max_count is -1", {"max_count": -1}),
         ("query_count is float64 but must be int32 or int64", {"query_count": 2.5}),
         (r"train_count has the shape \(2\)", {"train_count": [1, 2]}),
         ("out for pairs", {"out": [np.zeros((4, 2), np.int32)]}),

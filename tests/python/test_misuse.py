@@ -10,6 +10,7 @@ from support import noise, on
 import pixloom as px
 
 IMAGE = noise(48, 64, 3)
+FOUR = np.zeros((1, 4), np.float32)
 SIZE = {"width": 8, "height": 8}
 BOXES = {"box_format": "xywh", **SIZE}
 
@@ -50,12 +51,16 @@ WRONG_VALUE = {
     "image 0 is float64": lambda: px.resize(IMAGE / 255, width=2),
     "big-endian": lambda: px.wrap(IMAGE.astype(">u2")),
     "complex64": lambda: px.wrap(IMAGE.astype(np.complex64)),
-    'unknown dtype ">u2"': lambda: px.empty(3, np.dtype(">u2")),
+    'unknown dtype ">u2"': lambda: px.Tensor.empty(3, np.dtype(">u2")),
     "NumPy has no bfloat16": lambda: px.cast(IMAGE, "bfloat16").numpy(),
     "out is (48, 64, 3) uint8 but the result is (8, 8, 3)": lambda: px.resize(
         IMAGE, **SIZE, out=IMAGE.copy()
     ),
     "out overlaps the input": lambda: px.flip(IMAGE, "both", out=IMAGE),
+    "nms_padded: out overlaps an input": lambda: px.nms_padded(
+        FOUR[None], FOUR[:, :1], box_format="xyxy", out=[FOUR.view(np.int64)[:1]], max_count=2
+    ),
+    "out overlaps another tensor of out": lambda: px.mean_std(IMAGE, out=[np.zeros(3)] * 2),
     "flip: item 0 of out is missing": lambda: px.flip([IMAGE], "both", out=[None]),
     "draw: item 1 of out is missing": lambda: px.draw(
         [IMAGE, IMAGE], px.Drawing(), out=[IMAGE.copy(), None]
@@ -104,6 +109,15 @@ def test_a_gpu_that_is_not_there():
         px.wrap(IMAGE).to("cuda:99")
     twin = pickle.loads(pickle.dumps(caught.value))  # as from a worker process
     assert (type(twin), str(twin)) == (px.DeviceError, str(caught.value))
+
+
+def test_a_pipeline_that_cannot_be_stored_can_be_compared():
+    huge = np.broadcast_to(np.uint8(0), (12000, 12000))
+    steps = px.Pipeline().composite(background=huge, mask=huge)
+    with pytest.raises(px.InvalidArgument, match="to_json"):
+        steps.to_json()
+    assert [px.Pipeline(), steps].index(steps) == 1
+    assert steps in {px.Pipeline(), steps}
 
 
 def test_mixed_devices(gpu):

@@ -5,29 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles.results import CONTOUR_MODES, check_rect, contours_of
 from support import check, on, same, seeds, sides
 
 import pixloom as px
 
-MODES = {
-    "external": cv2.RETR_EXTERNAL,
-    "list": cv2.RETR_LIST,
-    "ccomp": cv2.RETR_CCOMP,
-    "tree": cv2.RETR_TREE,
-}
-
-
-def contours_of(mask, mode="tree", simplify=True):
-    """OpenCV's points, offsets and hierarchy."""
-    method = cv2.CHAIN_APPROX_SIMPLE if simplify else cv2.CHAIN_APPROX_NONE
-    found, hierarchy = cv2.findContours(np.ascontiguousarray(mask), MODES[mode], method)
-    points = [np.zeros((0, 2), np.int32), *(one.reshape(-1, 2) for one in found)]
-    hierarchy = hierarchy.reshape(-1, 4) if len(found) else np.zeros((0, 4), np.int32)
-    return np.concatenate(points), np.cumsum([len(p) for p in points], dtype=np.int32), hierarchy
-
 
 def check_contours(mask):
-    for mode in MODES:
+    for mode in CONTOUR_MODES:
         for simplify in (False, True):
             found = px.find_contours(mask, mode=mode, simplify=simplify)
             for actual, expected in zip(found, contours_of(mask, mode, simplify), strict=False):
@@ -92,22 +77,6 @@ def test_contours_of_a_batch_follow_each_other():
     assert [part.shape for part in px.find_contours([])] == [(0, 2), (1,), (0, 4), (0,)]
 
 
-def check_rect(points, rect, corners):
-    """It is a rectangle in the stated form, holds the points, and has OpenCV's area."""
-    if len(points) == 0:
-        assert not rect.any() and not corners.any()
-        return
-    x, y, width, height, angle = rect.tolist()
-    slack = 1e-6 * np.abs(corners).max()
-    assert -45 <= angle <= 45
-    same(corners, cv2.boxPoints(((x, y), (width, height), angle)), slack)
-    local = (points @ [1, 1j] - complex(x, y)) * np.exp(-1j * np.radians(angle))
-    assert np.abs(local.real).max() <= width / 2 + slack
-    assert np.abs(local.imag).max() <= height / 2 + slack
-    _, (w, h), _ = cv2.minAreaRect(points.astype(np.float32))
-    assert abs(width * height - w * h) <= 1e-5 * max(w, h) ** 2
-
-
 def rects(device, points, **how):
     found = px.min_area_rect(on(device, points), **{k: on(device, v) for k, v in how.items()})
     assert found.rects.device == found.corners.device == device
@@ -127,7 +96,7 @@ def test_rects_have_opencvs_area(device, most, spread, dtype, seed):
     points = rng.uniform(0 if dtype[0] == "u" else -spread, spread, (3, most, 2)).astype(dtype)
     counts = np.array([most, *rng.integers(0, most + 1, 2)])
     for one, count, *found in zip(
-        points, counts, *rects(device, points, counts=counts), strict=True
+        points, counts, *rects(device, points, count=counts), strict=True
     ):
         check_rect(one[:count], *found)
 
@@ -201,9 +170,9 @@ def test_bad_offsets_on_the_gpu_stay_in_bounds(gpu):
     ("shape", "how", "message"),
     [
         ((4, 3), {}, r"shape \(4, 3\) but must be \(P, 2\) or \(N, P, 2\)"),
-        ((2, 4, 2), {"counts": [4, -1]}, r"counts\[1\] is -1 but must be between 0 and 4"),
+        ((2, 4, 2), {"count": [4, -1]}, r"count\[1\] is -1 but must be between 0 and 4"),
         ((4, 2), {"offsets": [0, 3, 2]}, r"offsets\[2\] is 2 but must be between 3 and 4"),
-        ((4, 2), {"offsets": [0, 4], "counts": [4]}, "only one is allowed"),
+        ((4, 2), {"offsets": [0, 4], "count": [4]}, "only one is allowed"),
         ((1, 4, 2), {"offsets": [0, 4]}, r"with offsets must be \(P, 2\)"),
         ((5, 1, 2), {}, r"reshape OpenCV's \(P, 1, 2\)"),
         ((2**30, 2), {}, "at most 536870912"),

@@ -9,17 +9,11 @@ import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import BORDERS
 from support import MEAN, STD, check, images, noise, on, same, sides
 
 import pixloom as px
 
-BORDERS = {
-    "constant": cv2.BORDER_CONSTANT,
-    "replicate": cv2.BORDER_REPLICATE,
-    "reflect": cv2.BORDER_REFLECT,
-    "reflect101": cv2.BORDER_REFLECT_101,
-    "wrap": cv2.BORDER_WRAP,
-}
 any_images = st.sampled_from(["uint8", "uint16", "float32"]).flatmap(lambda t: images(dtype=t))
 margins = st.integers(0, 25)
 

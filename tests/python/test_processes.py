@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from support import noise, on, python, resident_bytes, same
+from support import noise, not_under_asan, on, python, resident_bytes, same
 
 import pixloom as px
 
@@ -162,6 +162,7 @@ def test_the_thread_count_and_the_instruction_set_can_be_chosen():
     assert px.simd_target() == px.simd_targets()[0]
 
 
+@not_under_asan
 def test_wrapping_frames_leaks_nothing(device, torch):
     frame = torch.zeros((1080, 1920, 3), dtype=torch.uint8, device=device)
     luma, chroma = noise(1080, 1920), noise(540, 1920)
@@ -181,6 +182,7 @@ def test_wrapping_frames_leaks_nothing(device, torch):
     assert [owner() is None for owner in alive] == [True] * 3
 
 
+@not_under_asan
 def test_crops_of_random_sizes_leave_memory_flat(device):
     frame = on(device, noise(1080, 1920, 3))
     sizes = np.random.default_rng(0).integers(1, [1921, 1081], (10_000, 2))
@@ -242,7 +244,7 @@ def test_a_result_over_4_gib(roomy_device):
 def test_running_out_of_memory_leaves_the_library_working(device):
     image = on(device, noise(8, 8, 4))
     with pytest.raises(MemoryError, match="cannot allocate") as caught:
-        px.empty(2**48, device=device)
+        px.Tensor.empty(2**48, device=device)
     assert isinstance(caught.value, px.OutOfMemory)
     with pytest.raises(px.OutOfMemory):
         px.pad_to(image, width=2**23, height=2**23)
@@ -252,7 +254,7 @@ def test_running_out_of_memory_leaves_the_library_working(device):
 def test_the_pool_has_a_limit_and_can_be_trimmed(gpu):
     px.trim_memory()
     before = px.memory_stats()
-    block = px.empty(200 * 2**20, device=gpu)
+    block = px.Tensor.empty(200 * 2**20, device=gpu)
     assert px.memory_stats().used >= before.used + block.nbytes
     del block
     px.trim_memory()

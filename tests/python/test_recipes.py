@@ -67,11 +67,13 @@ def test_what_is_not_supported_is_named(tmp_path, name, settings, message):
         ("[]", "holds no JSON object"),
         ("{}", "no image_processor_type"),
         ('{"a":' * 100000, "nested too deeply"),
+        ('{"a":[' + "{}," * 400000 + "{}]}", "no image_processor_type"),
+        ('{"a": \xe9}', r"is not JSON: .*last read: '.a.: \?'"),
     ],
-    ids=["empty", "list", "untyped", "deep"],
+    ids=["empty", "list", "untyped", "deep", "long", "latin-1"],
 )
 def test_a_broken_file_is_named(tmp_path, text, message):
-    (tmp_path / "preprocessor_config.json").write_text(text)
+    (tmp_path / "preprocessor_config.json").write_text(text, encoding="latin-1")
     with pytest.raises(px.InvalidArgument, match=message):
         px.Pipeline.from_huggingface(tmp_path)
 

@@ -325,7 +325,7 @@ def test_a_function_has_the_distance_from_the_oracle(device, name):
 
 
 def test_each_operator_of_cvcuda_has_a_native_name():
-    text = (ROOT / "docs/cvcuda.md").read_text().split("## Native names")[1].split("\n## ")[0]
+    text = (ROOT / "docs/from-cvcuda.md").read_text().split("## Operators")[1]
     theirs = set(re.findall(r"`([A-Z]\w+)`", "".join(re.findall(r"\n\|[^|]*", text))))
     assert len(theirs) == 65
     assert set(re.findall(r"`([a-z_]+)[`(]", text)) <= {*table(), "like", "out"}

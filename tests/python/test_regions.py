@@ -195,17 +195,6 @@ class TestRandomResizedCrop:
         assert box_of(self.crop, 1000, 9, image=0) == [494, 0, 12, 9]
 
 
-def by_pillow(volume, sizes, filter, region=None):
-    """Resizes float DHWC, one axis at a time."""
-    for axis in (2, 1, 0):
-        lines = np.moveaxis(volume, axis, -1)
-        flat = np.ascontiguousarray(lines.reshape(-1, lines.shape[-1], 1))
-        box = region and (region[2 - axis], 0, region[5 - axis], len(flat))
-        resized = pillow(flat, sizes[axis], len(flat), filter, box)
-        volume = np.moveaxis(resized.reshape(*lines.shape[:-1], -1), -1, axis)
-    return volume
-
-
 class TestVolume:
     @given(
         st.tuples(*[st.integers(1, 14)] * 6),
@@ -215,7 +204,7 @@ class TestVolume:
     def test_follows_pillow_along_each_axis(self, device, extents, channels, filter):
         volume = noise(*extents[:3], channels, dtype="float32")
         how = dict(zip(("depth", "height", "width"), extents[3:], strict=True), filter=filter)
-        expected = by_pillow(volume, extents[3:], filter)
+        expected = oracles.pillow_volume(volume, extents[3:], filter)
         check(device, lambda: px.resize_volume(on(device, volume), **how), expected, 2e-6)
 
     @pytest.mark.parametrize(
@@ -236,6 +225,20 @@ class TestVolume:
             1e-5 * (filter == "linear"),
         )
 
+    @pytest.mark.parametrize("depth", [2, 40])
+    def test_rounds_places_as_torch_does(self, device, torch, depth):
+        volume = noise(1, 1, 3, 2, 2, dtype="float32")
+        size = {"depth": depth, "height": 41, "width": 55}
+        expected = torch.nn.functional.interpolate(
+            torch.from_numpy(volume), tuple(size.values()), mode="nearest-exact"
+        )
+        source = on(device, volume, "NCDHW")
+        check(
+            device,
+            lambda: px.resize_volume(source, **size, filter="nearest_exact"),
+            expected.numpy(),
+        )
+
     @pytest.mark.sanitizer
     @pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16", "float16"])
     def test_rounds_once_at_the_end(self, device, dtype):
@@ -249,7 +252,7 @@ class TestVolume:
     @pytest.mark.sanitizer
     def test_takes_a_region_and_mirrors(self, device):
         volume = noise(20, 30, 40, 1, dtype="float32")
-        expected = by_pillow(volume, (5, 33, 9), "cubic", (3.5, 10, 6, 30, 22.25, 18))[
+        expected = oracles.pillow_volume(volume, (5, 33, 9), "cubic", (3.5, 10, 6, 30, 22.25, 18))[
             ::-1, :, ::-1, 0
         ]
         how = {"depth": 5, "height": 33, "width": 9, "region": (30, 10, 18, 3.5, 22.25, 6)}
@@ -315,7 +318,7 @@ SIZE = {"width": 4, "height": 4}
         (px.resize_volume, {"region": (0, 0, np.nan, 1)}, "the region spans 0 to nan of the width"),
         (px.resize_volume, {"dtype": "int16"}, "must be the volume's, uint8, or float32"),
         (px.resize_volume, {"filter": "area"}, "there is no filter area; use one of nearest"),
-        (px.resize_volume, {"out": np.zeros((2, 2), np.uint8)}, r"the result is \(5, 6, 3\) uint8"),
+        (px.resize_volume, {"out": np.zeros((2, 2), np.uint8)}, r"must be \(5, 6, 3\) uint8"),
     ],
 )
 def test_misuse_is_named(op, how, message):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import check, images, missing, noise, on, same, seeds
+from support import check, each_target, images, missing, noise, on, same, seeds
 
 import pixloom as px
 
@@ -203,12 +203,8 @@ def test_known_values_that_are_not_finite_give_the_same_bits(device, dtype):
     image[::7, ::9] = [np.nan, np.inf, -np.inf, -0.0, -np.nan]
     expected = px.inpaint(image, mask).numpy()
     assert np.isnan(expected[mask != 0]).any() and np.isfinite(expected[mask != 0]).any()
-    try:
-        for target in px.simd_targets() if device == "cpu" else [""]:
-            px.set_simd_target(target)
-            assert px.inpaint(on(device, image), mask).numpy().tobytes() == expected.tobytes()
-    finally:
-        px.set_simd_target("")
+    for _ in each_target(device):
+        assert px.inpaint(on(device, image), mask).numpy().tobytes() == expected.tobytes()
     assert expected[mask == 0].tobytes() == image[mask == 0].tobytes()
 
 

@@ -73,6 +73,38 @@ def test_pillow_takes_very_tall_images_rows_first(device, filter, height):
         agrees(device, noise(height, 3, channels), 7, new_height, filter, "pillow")
 
 
+@pytest.mark.sanitizer
+@pytest.mark.skipif(not oracles.PILLOW_TURNS_TALL_IMAGES, reason="needs Pillow 12.2")
+@pytest.mark.parametrize("filter", ["cubic", "lanczos"])
+def test_and_those_of_16_bits(device, filter):
+    image = noise(604, 40, 2, dtype="uint16") // 32768 * 65535  # overshoots along both axes
+    how = {"width": 29, "height": 500, "filter": filter, "like": "pillow"}
+    parts = [image[:, :2], image[:, :7], image[:, :6]]
+    expected = [oracles.resize("pillow", part, 29, 500, filter) for part in parts]
+    listed = [on(device, part) for part in parts]
+    check(device, lambda: px.resize(listed[0], **how), expected[0], 2)
+    for result, wanted in zip(px.resize(listed, **how), expected, strict=True):
+        same(result, wanted, 2)
+    boxes = on(device, np.float32([[0, 0, part.shape[1], 604] for part in parts]))
+    whole = on(device, image)
+    check(
+        device,
+        lambda: px.crop_resize(whole, boxes, **how, box_format="xyxy"),
+        np.stack(expected),
+        2,
+    )
+
+
+@pytest.mark.parametrize("like", ["torchvision", "torchvision_v1"])
+@pytest.mark.parametrize(
+    ("old", "new", "other"), [(2, 41, 87), (2, 41, 88), (16, 440, 3), (30, 825, 1), (2, 55, 9)]
+)
+def test_pytorch_rounds_the_places_of_larger_outputs_twice(device, like, old, new, other):
+    for channels in (1, 3, 4):
+        agrees(device, noise(5, old, channels), new, other, "nearest_exact", like)
+        agrees(device, noise(old, 5, channels, dtype="float32"), other, new, "nearest_exact", like)
+
+
 @pytest.mark.parametrize("filter", ["box", "linear", "cubic"])
 @pytest.mark.parametrize("channels", [2, 4])
 def test_pillow_weighs_colours_by_alpha(device, filter, channels):

@@ -122,6 +122,21 @@ def test_outputs_that_fill_the_gpu(gpu, filter, ratios):
 
 
 @pytest.mark.sanitizer
+def test_large_lists_of_new_sizes_in_a_row(gpu):
+    """Their jobs and tables travel on a second stream, through blocks that later calls reuse."""
+    random, image = Random(0), noise(200, 200, 1)
+    there = on(gpu, image)
+    steps = px.Pipeline().resize(width=300, height=300)
+    calls = [
+        [np.s_[: random.randint(1, 200), : random.randint(1, 200)] for _ in range(96)]
+        for _ in range(7)
+    ]
+    results = [steps([there[part] for part in parts]) for parts in calls]
+    for parts, result in zip(calls, results, strict=True):
+        same(result.numpy(), steps([image[part] for part in parts]).numpy())
+
+
+@pytest.mark.sanitizer
 @pytest.mark.parametrize(("like", "filter"), FILTERS)
 def test_boxes_and_regions_of_any_size(gpu, like, filter):
     """The kernel is chosen for the whole image's ratio, and each box has a smaller one."""

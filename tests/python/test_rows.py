@@ -94,3 +94,15 @@ def test_tall_tiles_of_a_mixed_batch(device, rows):
     for steps, function in STEPS:
         for result, image in zip(steps([on(device, x) for x in images]), images, strict=True):
             same(result, function(image[None])[0], note=repr(steps))
+
+
+@pytest.mark.parametrize("x", [11, 12])
+@pytest.mark.parametrize("direction", ["vertical", "horizontal"])
+def test_an_uploaded_part_of_nv12_may_split_a_pair(device, x, direction):
+    """Only the part travels, so under memcheck a load of the pair's other luma is an error."""
+    frames = noise(2, 21, 84, 1)
+    steps = px.Pipeline().convert_color("nv12", "rgb").crop(x=x, y=3, width=63, height=7)
+    steps = steps.flip(direction).pad(left=19, right=20)
+    rgb = np.stack([cv2.cvtColor(frame, cv2.COLOR_YUV2RGB_NV12) for frame in frames])
+    part = np.flip(rgb[:, 3:10, x : x + 63], 1 if direction == "vertical" else 2)
+    same(steps(frames, device=device), np.pad(part, [(0, 0), (0, 0), (19, 20), (0, 0)]))

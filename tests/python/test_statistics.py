@@ -1,12 +1,12 @@
-"""Histograms, extremes, moments and equalisation, against OpenCV, Pillow, torchvision and NumPy."""
+"""Histograms, extremes, counts and moments, against OpenCV and NumPy."""
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
-from support import check, images, noise, on, optional, same, seeds
+from oracles import by_channel, opencv_clahe
+from support import check, each_target, images, noise, on, on_with_gaps, optional, same
 
 import pixloom as px
 
@@ -22,35 +22,12 @@ def planes(image):
     return [np.ascontiguousarray(image[..., c]) for c in range(image.shape[-1])]
 
 
-def by_channel(function, image):
-    return np.stack([function(plane) for plane in planes(image)], axis=-1)
-
-
 def mask_for(image, seed=1):
     """Random, but for a stretch that is hidden and one that is shown."""
     mask = noise(*image.shape[:2], seed=seed) & 0x81
     mask[: len(mask) // 4] = 0
     mask[len(mask) // 4 : len(mask) // 2] = 2
     return mask
-
-
-def there(device, array):
-    """On the device with the same gaps between its rows, and as far from an aligned address."""
-    if array is None or device == "cpu":
-        return array
-    if array.flags.c_contiguous:
-        return on(device, array)
-    padding = [(0, 0), (1, 2)] + [(0, 0)] * (array.ndim - 2)
-    return on(device, np.pad(array, padding))[:, 1:-2]
-
-
-def each_target(device):
-    try:
-        for target in px.simd_targets() if device == "cpu" else [""]:
-            px.set_simd_target(target)
-            yield target
-    finally:
-        px.set_simd_target("")
 
 
 def calc_hist(image, mask, bins, limits):
@@ -74,7 +51,9 @@ def check_extremes(device, image, mask, capacity):
             ties = np.argwhere(shown[..., c] & (image[..., c] == values[side, c]))[:, ::-1]
             places[side, c, : len(ties)], counts[side, c] = ties[:room], len(ties)
     for target in each_target(device):
-        found = px.min_max(there(device, image), mask=there(device, mask), capacity=capacity)
+        found = px.min_max(
+            on_with_gaps(device, image), mask=on_with_gaps(device, mask), capacity=capacity
+        )
         same(np.stack(found[:2]), values, note=target)
         if capacity is None:
             same(np.stack(found[2:4]), places[:, :, 0], note=target)
@@ -86,7 +65,7 @@ def check_extremes(device, image, mask, capacity):
 
 def check_counts_and_moments(device, image, mask):
     values = image.reshape(-1, image.shape[-1]) if mask is None else image[mask != 0]
-    source, shown = there(device, image), there(device, mask)
+    source, shown = on_with_gaps(device, image), on_with_gaps(device, mask)
     nonzero = np.count_nonzero(values, axis=0).astype(np.int64)
     check(device, lambda: px.count_nonzero(source, mask=shown), nonzero)
     moments = np.stack(px.mean_std(image, mask=mask))
@@ -101,7 +80,7 @@ def check_counts_and_moments(device, image, mask):
 def test_histograms_of_bytes_equal_opencv(device, image, masked):
     mask = mask_for(image) if masked else None
     expected = calc_hist(image, mask, 256, (0, 256))
-    same(px.histogram(there(device, image), mask=there(device, mask)), expected)
+    same(px.histogram(on_with_gaps(device, image), mask=on_with_gaps(device, mask)), expected)
 
 
 @given(
@@ -121,7 +100,7 @@ def test_bins_and_ranges_equal_opencv(device, data, dtype, bins, start, length, 
         bins = min(bins, 1000)
     limits = (start * white / 10, (start + length) * white / 10)
     mask = mask_for(image) if masked else None
-    source, shown = there(device, image), there(device, mask)
+    source, shown = on_with_gaps(device, image), on_with_gaps(device, mask)
     expected = calc_hist(image, mask, bins, limits)
     check(device, lambda: px.histogram(source, mask=shown, bins=bins, range=limits), expected)
 
@@ -185,7 +164,7 @@ def test_images_of_several_parts(device, dtype, channels, plain):
     check_counts_and_moments(device, image, mask)
     if dtype == "uint8":
         expected = calc_hist(image, mask, 256, (0, 256))
-        same(px.histogram(there(device, image), mask=there(device, mask)), expected)
+        same(px.histogram(on_with_gaps(device, image), mask=on_with_gaps(device, mask)), expected)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
@@ -418,101 +397,6 @@ def test_measurements_are_captured_in_a_cuda_graph(gpu):
         graph.replay()
         for result, expected in zip(results, everything(batch), strict=True):
             same(result.cpu().numpy(), expected)
-
-
-def toned(image, seed):
-    """With a histogram that is narrow or lopsided."""
-    rng = np.random.default_rng(seed)
-    white = np.iinfo(image.dtype).max
-    span = rng.choice([0, 0.01, 0.2, 1]) * white
-    image[...] = (image / white) ** rng.choice([1, 4]) * span + rng.random() * (white - span)
-    return image
-
-
-@given(image=images(), seed=seeds)
-def test_equalize_equals_opencv(device, image, seed):
-    source = there(device, toned(image, seed))
-    check(device, lambda: px.equalize(source), by_channel(cv2.equalizeHist, image))
-
-
-@given(image=images(channels=(1, 3)), seed=seeds)
-def test_equalize_equals_pillow_and_torchvision(device, torch, image, seed):
-    source = there(device, toned(image, seed))
-    expected = by_channel(lambda plane: ImageOps.equalize(Image.fromarray(plane)), image)
-    same(px.equalize(source, like="pillow"), expected)
-    functional = optional("torchvision.transforms.v2.functional")
-    expected = functional.equalize(torch.from_numpy(image.copy()).permute(2, 0, 1))
-    same(px.equalize(source, like="torchvision"), expected.permute(1, 2, 0).numpy())
-
-
-def opencv_clahe(image, clip_limit=40, tiles_x=8, tiles_y=8):
-    return by_channel(cv2.createCLAHE(clip_limit, (tiles_x, tiles_y)).apply, image)
-
-
-@given(
-    image=images(),
-    seed=seeds,
-    clip_limit=st.sampled_from([0, 0.1, 2, 40, 1000]),
-    tiles_x=st.sampled_from([1, 2, 3, 8]),
-    tiles_y=st.sampled_from([1, 2, 5]),
-)
-def test_clahe_equals_opencv(device, image, seed, clip_limit, tiles_x, tiles_y):
-    how = {"clip_limit": clip_limit, "tiles_x": tiles_x, "tiles_y": tiles_y}
-    source = there(device, toned(image, seed))
-    check(device, lambda: px.clahe(source, **how), opencv_clahe(image, **how))
-
-
-@pytest.mark.sanitizer
-@pytest.mark.parametrize(
-    ("dtype", "shape", "clip_limit"),
-    [
-        ("uint8", (64, 600, 1), 2),
-        ("uint8", (37, 50, 2), 0),
-        ("uint8", (70, 180, 3), 3.5),
-        ("uint8", (1, 2, 4), 40),
-        ("uint16", (90, 300, 1), 40),
-        ("uint16", (33, 29, 3), 0),
-        ("uint16", (2, 1, 1), 2),
-    ],
-)
-def test_clahe_of_both_types(device, dtype, shape, clip_limit):
-    image = noise(*shape, dtype=dtype)
-    image[: shape[0] // 2] //= 100
-    how = {"clip_limit": clip_limit, "tiles_x": 3, "tiles_y": 2}
-    source = on(device, image)
-    check(device, lambda: px.clahe(source, **how), opencv_clahe(image, **how))
-
-
-@pytest.mark.sanitizer
-@pytest.mark.parametrize("name", ["equalize", "clahe"])
-def test_equalisers_in_pipelines(device, name):
-    step = (
-        px.Pipeline().equalize()
-        if name == "equalize"
-        else px.Pipeline().clahe(tiles_x=2, tiles_y=2)
-    )
-
-    def oracle(image):
-        return (
-            by_channel(cv2.equalizeHist, image)
-            if name == "equalize"
-            else opencv_clahe(image, 40, 2, 2)
-        )
-
-    mixed = [noise(h, w, 3, seed=w) // (w // 9) for h, w in [(30, 41), (64, 20), (9, 77)]]
-    chain = px.Pipeline().flip("horizontal").then(step).invert()
-    for result, image in zip(chain([on(device, one) for one in mixed]), mixed, strict=True):
-        same(result, 255 - oracle(image[:, ::-1]))
-    batch = np.stack([mixed[0], mixed[0] // 3 + 9])
-    expected = np.stack([oracle(image) for image in batch])
-    same(step(on(device, batch)), expected)
-    planar = on(device, batch.transpose(0, 3, 1, 2).copy(), "NCHW")
-    same(px.Pipeline.from_json(step.to_json())(planar), expected.transpose(0, 3, 1, 2))
-
-
-def test_clahe_of_more_images_than_fit_its_memory_at_once(device):
-    batch = noise(6, 24, 40, 1, dtype="uint16")
-    same(px.clahe(on(device, batch)), np.stack([opencv_clahe(image) for image in batch]))
 
 
 def test_photographs_equal_opencv(device, photos):

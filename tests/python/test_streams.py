@@ -315,8 +315,8 @@ def test_calls_are_captured_in_a_pytorch_graph(gpu, torch, with_out):
 
 
 def test_each_thread_has_its_own_current_stream(device):
-    # Without a GPU, handles that are never used stand in for streams.
-    streams = [px.Stream.borrow(4096 * i) if device == "cpu" else px.Stream() for i in (1, 2, 3)]
+    # Without a GPU, addresses that are never used stand in for streams.
+    streams = [px.Stream.borrow(id(i)) if device == "cpu" else px.Stream() for i in (1, 2, 3)]
     inside = threading.Barrier(2, timeout=60)
     seen = {}
 

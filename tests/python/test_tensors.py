@@ -18,20 +18,24 @@ DTYPES = "uint8 int8 uint16 int16 uint32 int32 int64 float16 float32 float64".sp
 
 
 def test_queries(device):
-    tensor = px.empty((5, 7, 3), np.float16, device=device, row_alignment=64).with_color("bgr")
+    tensor = px.Tensor.empty((5, 7, 3), np.float16, device=device, row_alignment=64).with_color(
+        "bgr"
+    )
     assert (tensor.shape, tensor.strides, tensor.rank) == ((5, 7, 3), (64, 6, 2), 3)
     assert (tensor.dtype, tensor.layout, tensor.color) == ("float16", "HWC", "bgr")
     assert (tensor.width, tensor.height, tensor.channels, len(tensor)) == (7, 5, 3, 5)
     assert (tensor.size, tensor.nbytes, tensor.is_packed) == (105, 210, False)
     assert tensor.memory == ("host" if device == "cpu" else "device")
     assert repr(tensor) == f"Tensor(5x7x3 HWC float16 bgr, {device})"
-    assert px.empty((3, 4, 5), layout="chw", alignment=4096, device=device).address % 4096 == 0
+    assert (
+        px.Tensor.empty((3, 4, 5), layout="chw", alignment=4096, device=device).address % 4096 == 0
+    )
 
 
 def test_other_libraries_names_for_types_and_devices(torch):
     for dtype in ("float16", np.float16, np.dtype("float16"), torch.float16):
-        assert px.empty(3, dtype, device=torch.device("cpu")).dtype == "float16"
-    assert px.empty(np.array([2, 3]), torch.bfloat16).shape == (2, 3)
+        assert px.Tensor.empty(3, dtype, device=torch.device("cpu")).dtype == "float16"
+    assert px.Tensor.empty(np.array([2, 3]), torch.bfloat16).shape == (2, 3)
 
 
 @pytest.mark.sanitizer
@@ -126,7 +130,7 @@ def test_a_pitched_image_is_used_in_place(device):
 @pytest.mark.sanitizer
 def test_copy_between_any_strides(device):
     source = noise(6, 5, 3, dtype="float32")
-    middle = px.empty((3, 5, 6), "float32", device=device)
+    middle = px.Tensor.empty((3, 5, 6), "float32", device=device)
     px.copy(source[::-1], middle.permute(2, 1, 0))
     target = np.zeros((6, 10, 3), np.float32)
     px.copy(middle.permute(2, 1, 0), target[::-1, ::2])
@@ -150,6 +154,45 @@ def test_tensors_and_images_pickle(device, twin_of):
     image = px.Image("nv12", [noise(4, 6), noise(2, 6)], "bt709", "full").to(device)
     assert repr(twin_of(image)) == repr(image)
     same(px.convert_color(twin_of(image), target="rgb"), px.convert_color(image, target="rgb"))
+
+
+def test_pickles_name_only_public_classes():
+    image, steps = noise(4, 6), px.Pipeline().flip("both")
+    things = [steps, steps(image), px.Image("gray", [image]), steps.geometry(width=6, height=4)]
+    things += [px.mean_std(image), px.Loader([]), px.Failure(0, "", ""), px.IoError("")]
+    text = pickle.dumps(things, protocol=2)
+    assert b"pixloom\nTensor" in text
+    assert b"pixloom._" not in text
+
+
+def test_an_npy_file_is_written_batch_by_batch(device, tmp_path):
+    path, rows = tmp_path / "rows.npy", noise(5, 4, 3, dtype="int16")
+    with px.NpyWriter(path) as writer:
+        writer.append(on(device, rows)[:2])
+        with pytest.raises(px.InvalidArgument, match="cannot append"):
+            writer.append(rows[:, 1:])
+        writer.append(rows[2:])
+        assert not path.exists()
+    same(np.load(path), rows)
+    with pytest.raises(KeyError), px.NpyWriter(path) as writer:
+        writer.append(rows[:1])
+        raise KeyError
+    assert list(tmp_path.iterdir()) == [path]
+    same(np.load(path), rows)
+    with px.NpyWriter(path) as writer:
+        writer.append(rows[::-1])
+        writer.finish()
+        same(np.load(path), rows[::-1])
+    with pytest.raises(px.InvalidArgument, match="has finished"):
+        writer.append(rows)
+
+
+def test_the_current_gpu_is_at_first_the_first():
+    if px.cuda_device_count() > 0:
+        assert px.current_cuda_device() == "cuda:0"
+    else:
+        with pytest.raises(px.DeviceError):
+            px.current_cuda_device()
 
 
 def test_an_empty_image_has_its_formats_planes(device):

@@ -2,23 +2,15 @@
 
 import cv2
 import numpy as np
-import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import THRESHOLD_METHODS, THRESHOLD_MODES, torchvision
 from support import check, images, noise, on, same, seeds
 
 import pixloom as px
 
 BYTES = np.arange(256, dtype=np.uint8).reshape(2, 128, 1)
-MODES = {
-    "binary": cv2.THRESH_BINARY,
-    "binary_inverse": cv2.THRESH_BINARY_INV,
-    "truncate": cv2.THRESH_TRUNC,
-    "to_zero": cv2.THRESH_TOZERO,
-    "to_zero_inverse": cv2.THRESH_TOZERO_INV,
-}
-METHODS = {"otsu": cv2.THRESH_OTSU, "triangle": cv2.THRESH_TRIANGLE}
 # Each with arguments to try.
 OPERATORS = {
     "adjust_brightness": [(0,), (0.37,), (1.9,)],
@@ -29,11 +21,6 @@ OPERATORS = {
     "posterize": [(0,), (3,), (7,), (8,)],
     "solarize": [(0,), (0.5,), (1,)],
 }
-
-
-def torchvision(name, image, *arguments):
-    function = getattr(oracles.torchvision_functions("torchvision"), name.replace("auto_", "auto"))
-    return oracles.from_torch(function(oracles.to_torch(image), *arguments))
 
 
 def dull(*shape, dtype="uint8", seed=0):
@@ -221,13 +208,13 @@ def test_lookup_as_a_palette_and_on_uint16(device):
 
 @pytest.mark.sanitizer
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "int16", "float32", "float64"])
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", THRESHOLD_MODES)
 def test_threshold_equals_opencv(device, mode, dtype):
     image = noise(5, 67, 3, dtype=dtype)
     own = float(image[0, 0, 0])
     pairs = [(own, 200.5), (own - 0.25, 1e6), (-32768, 0.7), (1e6, -3), (-0.5, 9), (255, 9)]
     levels, values = (on(device, np.array(side)) for side in zip(*pairs, strict=True))
-    expected = np.stack([cv2.threshold(image, *pair, MODES[mode])[1] for pair in pairs])
+    expected = np.stack([cv2.threshold(image, *pair, THRESHOLD_MODES[mode])[1] for pair in pairs])
     batch = on(device, np.stack([image] * len(pairs)))
     check(device, lambda: px.threshold(batch, levels, value=values, mode=mode), expected)
     check(device, lambda: px.threshold(batch[0], own, value=200.5, mode=mode), expected[0])
@@ -247,12 +234,12 @@ def histogram_cases():
 
 
 @pytest.mark.sanitizer
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", THRESHOLD_METHODS)
 def test_chosen_levels_equal_opencv(device, method, without_ipp):
     cases = histogram_cases()
     chosen = on(device, np.zeros(len(cases)))
     results = px.threshold(cases, chosen, method=method, chosen=chosen, device=device)
-    expected = [cv2.threshold(case, 0, 255, METHODS[method]) for case in cases]
+    expected = [cv2.threshold(case, 0, 255, THRESHOLD_METHODS[method]) for case in cases]
     same(chosen, np.array([level for level, _ in expected]))
     for result, (_, picture) in zip(results, expected, strict=True):
         same(result, picture)

@@ -125,6 +125,13 @@ def test_brightness_contrast_follows_its_formula(device, source, center, target)
         check(device, lambda: px.brightness_contrast(tensor, **how), expected)
 
 
+def test_a_contrast_near_one_does_not_cancel_against_the_center(device):
+    black = on(device, np.zeros((1, 1, 1)))
+    how = {"contrast": 1 + 2.0**-40, "center": 1e9 + 0.3}
+    expected = np.full((1, 1, 1), -how["center"] * 2.0**-40)
+    check(device, lambda: px.brightness_contrast(black, **how), expected)
+
+
 def test_brightness_and_offset_are_opencvs_scale_and_shift(device):
     image = noise(40, 70, 3)
     expected = cv2.convertScaleAbs(image, alpha=1.25, beta=7)

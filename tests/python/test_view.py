@@ -40,7 +40,7 @@ def test_bytes_are_shown_as_they_are_with_any_strides(device, image):
 
 def test_a_pitched_tensor(device):
     image = noise(7, 11, 3)
-    pitched = px.empty(image.shape, device=device, row_alignment=256)
+    pitched = px.Tensor.empty(image.shape, device=device, row_alignment=256)
     px.copy(image, pitched)
     same(px.preview(pitched), image)
 
@@ -232,8 +232,8 @@ def test_tensors_and_images_show_themselves_in_a_notebook(device):
     assert png(px.wrap(noise(10, 2048))._repr_png_()).shape == (5, 1024, 3)
     planes = px.Image("rgb", [image[..., c] for c in range(3)]).to(device)
     same(png(planes._repr_png_()), image)
-    assert px.empty(5)._repr_png_() is None
-    assert px.empty((0, 4, 3))._repr_png_() is None
+    assert px.Tensor.empty(5)._repr_png_() is None
+    assert px.Tensor.empty((0, 4, 3))._repr_png_() is None
 
 
 def test_show_draws_into_the_cell_of_a_notebook(headless, monkeypatch):

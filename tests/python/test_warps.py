@@ -2,49 +2,24 @@
 
 import ctypes
 import mmap
-import pickle
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import OPENCV, OPENCV_FILTERS, with_channels
-from support import check, images, noise, on, same, seeds, sides
+from oracles import BORDERS, OPENCV, opencv_warp
+from support import check, definition, images, noise, on, same, seeds, sides
+from warping import AFFINE, FILL, PERSPECTIVE, places
 
 import pixloom as px
 
-BORDERS = {
-    "constant": cv2.BORDER_CONSTANT,
-    "replicate": cv2.BORDER_REPLICATE,
-    "reflect": cv2.BORDER_REFLECT,
-    "reflect101": cv2.BORDER_REFLECT_101,
-    "wrap": cv2.BORDER_WRAP,
-}
 FILTERS = ["nearest", "linear", "cubic", "lanczos"]
-FILL = (7, 120, 66, 31)
-AFFINE = np.array([[0.9, 0.3, -7.3], [-0.25, 1.1, 11.7]])
-# Its horizon crosses the result.
-PERSPECTIVE = np.vstack([AFFINE, [0.008, -0.004, 1]])
 borders = st.sampled_from(list(BORDERS))
 
 
-def definition(run):
-    """What the scalar code gives on the CPU."""
-    px.set_simd_target("reference")
-    try:
-        return run().numpy()
-    finally:
-        px.set_simd_target("")
-
-
-def opencv(op, image, by, width, height, filter="linear", border="constant", inverse=False):
-    flags = OPENCV_FILTERS[filter] | (cv2.WARP_INVERSE_MAP if inverse else 0)
-    outside = {"borderMode": BORDERS[border], "borderValue": FILL}
-    if op is px.remap:
-        return with_channels(cv2.remap(image.copy(), by, None, flags, **outside))
-    warp = cv2.warpAffine if op is px.warp_affine else cv2.warpPerspective
-    return with_channels(warp(image.copy(), by, (width, height), flags=flags, **outside))
+def opencv(image, by, width, height, filter="linear", border="constant", inverse=False):
+    return opencv_warp(image, by, width, height, filter, border, FILL, inverse)
 
 
 def agrees(device, op, image, by, within=0, like="opencv", **how):
@@ -52,14 +27,9 @@ def agrees(device, op, image, by, within=0, like="opencv", **how):
     own = {"fill": FILL[: image.shape[2]], "like": like, **how}
     expected = definition(lambda: op(image, by, **own))
     if like == OPENCV:
-        same(expected, opencv(op, image, by, **how), within)
+        same(expected, opencv(image, by, **how), within)
     source = image if device == "cpu" else on(device, image)
     check(device, lambda: op(source, by, **own), expected)
-
-
-def places(width, height, matrix=AFFINE):
-    y, x = np.mgrid[:height, :width]
-    return (np.dstack([x, y, np.ones_like(x)]) @ matrix.T).astype(np.float32)
 
 
 def random_warp(op, seed, width, height):
@@ -382,55 +352,6 @@ class TestRotate:
         check(device, lambda: px.rotate(on(device, image), 20, clip=True, **how), expected)
 
 
-class TestWholePixels:
-    @given(images(width=st.integers(1, 150)), st.integers(-5, 5))
-    def test_turn_and_transpose(self, device, image, quarters):
-        source = image if device == "cpu" else on(device, image)
-        check(device, lambda: px.turn(source, quarters), np.rot90(image, quarters))
-        check(device, lambda: px.transpose(source), image.transpose(1, 0, 2))
-
-    @pytest.mark.sanitizer
-    @pytest.mark.parametrize("dtype", ["uint16", "float32", "int32", "int64", "float64"])
-    def test_any_bits_pass(self, device, dtype):
-        image = noise(37, 150, 3 * np.dtype(dtype).itemsize).view(dtype)
-        padded = np.pad(image, ((1, 0), (2, 0), (0, 0)), constant_values=5)
-        for step, expected in [
-            (px.Pipeline().turn(), np.rot90(image)),
-            (px.Pipeline().reframe(left=2, top=1, width=152, height=38, fill=5), padded),
-        ]:
-            for target in px.simd_targets() if device == "cpu" else [""]:
-                px.set_simd_target(target)
-                result = step(on(device, image)).numpy()
-                px.set_simd_target("")
-                assert result.tobytes() == expected.tobytes()
-
-    def test_each_image_may_turn_its_own_way(self, device):
-        batch = noise(4, 9, 9, 3)
-        expected = np.stack([np.rot90(image, i) for i, image in enumerate(batch)])
-        check(device, lambda: px.turn(on(device, batch), [0, 1, 2, 3]), expected)
-
-    @given(images(), sides, sides, seeds, borders)
-    def test_reframe_pads_crops_and_flips(self, device, image, width, height, seed, border):
-        rng = np.random.default_rng(seed)
-        x, y, left, top = rng.integers(-12, 12, (4, 3), np.int32)
-        crop_width, crop_height = rng.integers(0, 75, (2, 3), np.int32)
-        codes = rng.integers(-2, 3, 3, np.int32)
-        fill = FILL[: image.shape[2]]
-        around = cv2.copyMakeBorder(image.copy(), *[100] * 4, BORDERS[border], value=FILL)
-        expected = np.full((3, 75, 75, len(fill)), fill, np.uint8)
-        for i, canvas in enumerate(expected):
-            crop = with_channels(around)[100 + y[i] - top[i] :, 100 + x[i] - left[i] :]
-            crop = crop[: crop_height[i], : crop_width[i]]
-            axes = {1: 1, 0: 0, -1: (0, 1)}.get(codes[i], ())
-            canvas[: crop_height[i], : crop_width[i]] = np.flip(crop, axes)
-        each = {"x": x, "y": y, "left": left, "top": top, "flip_code": codes}
-        each |= {"crop_width": crop_width, "crop_height": crop_height}
-        how = {name: on(device, values) for name, values in each.items()}
-        how |= {"width": width, "height": height, "border": border, "fill": fill}
-        sources = [on(device, image)] * 3
-        check(device, lambda: px.reframe(sources, **how), expected[:, :height, :width])
-
-
 BEFORE = {
     "nothing": px.Pipeline(),
     "a crop and a flip": px.Pipeline().crop(x=3, y=2, width=140, height=31).flip("both"),
@@ -490,65 +411,6 @@ def test_every_warp_survives_json():
     )
     batch = noise(2, 40, 70, 3)
     same(px.Pipeline.from_json(pipeline.to_json())(batch), pipeline(batch))
-
-
-class TestGeometry:
-    @pytest.mark.parametrize(
-        "warp",
-        [
-            px.Pipeline().warp_affine(AFFINE, fill=np.float32(-1e9), like="opencv5"),
-            px.Pipeline().warp_perspective(PERSPECTIVE, fill=-1e9, like="opencv5", inverse=True),
-            px.Pipeline().rotate(25, scale=1.5, expand=True, fill=-1e9, like="opencv5"),
-            px.Pipeline().turn(),
-            px.Pipeline().transpose(),
-            px.Pipeline().reframe(x=3, top=2, flip_code=1, fill=-1e9),
-        ],
-        ids=lambda warp: repr(warp).split(".")[1].split("(")[0],
-    )
-    def test_agrees_with_where_the_pixels_go(self, warp):
-        pipeline = px.Pipeline().flip("horizontal").then(warp).pad(left=3, fill=-1e9)
-        centres = places(70, 40, np.eye(2, 3)) + 0.5
-        # OpenCV 5 rounds the places of two channels.
-        shown = pipeline(np.dstack([centres, centres])).numpy()[..., :2]
-        geometry = pickle.loads(pickle.dumps(pipeline.geometry(width=70, height=40)))
-        outputs = places(geometry.width, geometry.height, np.eye(2, 3)) + 0.5
-        inside = shown[..., 0] > 0
-        assert inside.mean() > 0.3
-        assert np.allclose(geometry.to_input(outputs)[inside], shown[inside], atol=1e-3)
-        assert np.allclose(geometry.to_output(shown[inside]), outputs[inside], atol=1e-3)
-        by_matrix = cv2.perspectiveTransform(shown[inside][None], geometry.matrix)[0]
-        assert np.allclose(by_matrix, outputs[inside], atol=1e-3)
-
-    def test_a_box_becomes_the_one_around_its_corners(self):
-        geometry = px.Pipeline().rotate(45).geometry(width=100, height=100)
-        reach = 10 * 2**0.5
-        expected = [50 - reach, 50 - reach, 2 * reach, 2 * reach]
-        assert np.allclose(geometry.to_output([40, 40, 20, 20], "xywh"), expected)
-        assert np.isnan(geometry.scale_x)
-        assert px.Pipeline().turn(2).geometry(width=8, height=4).scale_x == -1
-
-    def test_arguments_for_each_image_need_the_image(self):
-        pipeline = px.Pipeline().reframe(x=[1, 5])
-        assert pipeline.geometry(width=9, height=9, image=1).offset_x == -5
-        with pytest.raises(ValueError, match="reframe moves each image differently"):
-            pipeline.geometry(width=9, height=9)
-        with pytest.raises(ValueError, match="is for 2 images, so there is no image 2"):
-            pipeline.geometry(width=9, height=9, image=2)
-
-    def test_refuses_what_has_no_matrix(self):
-        with pytest.raises(ValueError, match="remap moves each pixel differently"):
-            px.Pipeline().remap(places(4, 4)).geometry(width=9, height=9)
-        with pytest.raises(ValueError, match="the matrix of warp_affine has no inverse"):
-            px.Pipeline().warp_affine(np.ones((2, 3))).geometry(width=9, height=9)
-
-    def test_refuses_arguments_on_a_gpu(self, gpu):
-        with pytest.raises(ValueError, match="the angle of rotate is on a GPU"):
-            px.Pipeline().rotate(on(gpu, np.ones(1))).geometry(width=9, height=9)
-
-    def test_a_pickle_of_scales_and_offsets_opens(self):
-        geometry = px.Geometry.__new__(px.Geometry)
-        geometry.__setstate__((640, 640, 0.5, 0.5, 0.0, 140.0))
-        assert geometry.matrix.tolist() == [[0.5, 0, 0], [0, 0.5, 140], [0, 0, 1]]
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,24 @@
 #include <utility>
 
 #include "core/check.hpp"
+#include "support/heap.hpp"
 
 namespace pixloom::test {
 
 using core::Queue;
 
+void LazyGpu::Mutex::lock() {
+  inner.lock();
+  ++Shortage::exemptions;
+}
+
+void LazyGpu::Mutex::unlock() {
+  --Shortage::exemptions;
+  inner.unlock();
+}
+
 LazyGpu::LazyGpu() {
+  current_ = this;
   core::release_finished(true);
   for (int i = 0; i < 2; ++i) LazyGpu::create_stream(Device::cuda(i));
   core::replace_gpu_backend(this);
@@ -231,7 +243,7 @@ void LazyGpu::copy(const Tensor& source, const Tensor& target, core::Work& work)
 }
 
 void LazyGpu::launch(const fused::Launch& launch, core::Work& work) {
-  auto& self = static_cast<LazyGpu&>(core::gpu(work.device()));
+  LazyGpu& self = *current_;
   std::vector<fused::Job> jobs(launch.jobs.begin(), launch.jobs.end());
   for (const fused::Job& job : jobs) {
     EXPECT_EQ(self.locate(job.target.data).device, work.device());

@@ -100,7 +100,15 @@ class LazyGpu final : public core::Gpu {
   static Mark end_of(Line& line);
   void enqueue(const core::Queue& queue, Task task);
 
-  std::recursive_mutex mutex_;
+  // What the stand-in allocates under its lock is the driver's affair, so no Shortage strikes it.
+  struct Mutex {
+    void lock();
+    void unlock();
+    std::recursive_mutex inner;
+  };
+
+  static inline LazyGpu* current_ = nullptr;
+  Mutex mutex_;
   std::deque<Line> lines_;  // the first two are the default streams
   std::map<std::byte*, Block, std::less<>> blocks_;
   std::array<MemoryStats, 2> stats_{};
