@@ -3,11 +3,11 @@
 CONFIGURE = cmake --no-warn-unused-cli -DPIXLOOM_UNITY=ON $(CMAKE_ARGS) --preset
 RUN_PYTHON = PYTHONPATH="$(CURDIR)/build/dev/python" .venv/bin/python
 
-.PHONY: help demo build test integration bench lint format bundle clean
+.PHONY: help demo build test sanitize release-check integration bench lint format interface bundle clean
 .NOTPARALLEL:
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /  make \1\t/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## /  make \1\t/p' Makefile
 
 # The shell, not make, expands IMAGES, so that spaces and quotes in it stay part of the name.
 demo: ## Turn a few pictures, or IMAGES=folder, into a model's input
@@ -25,6 +25,15 @@ test: build ## Run the C++, Python and command-line tests; ARGS go to pytest
 	@scripts/setup.sh test
 	ctest --preset dev --parallel $$(nproc)
 	$(RUN_PYTHON) -m pytest tests/python tests/cli $(ARGS)
+
+sanitize: ## Run the tests under ASan and UBSan, then under TSan; ARGS go to pytest
+	@scripts/setup.sh test
+	scripts/sanitize.sh address $(ARGS)
+	scripts/sanitize.sh thread
+
+release-check: ## Build, install and run Pixloom in every supported way
+	@scripts/setup.sh release
+	scripts/release/check.sh $(ARGS)
 
 integration: ## Test against transformers, torchvision, a real model and Ray; ARGS go to pytest
 	@scripts/setup.sh integration
@@ -45,6 +54,9 @@ lint: ## Check formatting, and run clang-tidy, ruff and mypy
 format: ## Format all C++ and Python
 	@scripts/setup.sh lint
 	scripts/lint.sh --format
+
+interface: build ## Add new public names to the promised ones, and rewrite the API reference
+	.venv/bin/python scripts/interface.py build/dev
 
 bundle: ## Pack tests and benchmarks into bundle/, to run on another machine's GPU
 	@scripts/setup.sh bundle

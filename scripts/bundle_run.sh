@@ -15,5 +15,6 @@ export PIXLOOM_REQUIRE_CUDA=${PIXLOOM_REQUIRE_CUDA-1}
 (($#)) && exec "$@"
 status=0
 for tests in bin/*_tests; do "$tests" --gtest_brief=1 || status=1; done
+for example in bin/example_*; do "$example" || (($? == 77)) || status=1; done  # 77: no GPU
 python3 -m pytest tests/python tests/cli || status=1
 exit $status

@@ -89,7 +89,8 @@ mapfile -t typed < <(sources './(bench|scripts|examples)/.*\.py' | cut -d/ -f1 |
 check clang-format clang-format --dry-run --Werror "${cxx[@]}"
 check "ruff check" ruff check
 check "ruff format" ruff format --check
-check mypy mypy build/dev/python/pixloom "${typed[@]}"
+check mypy mypy build/dev/python/pixloom python/_pixloom_command.py "${typed[@]}"
+check layers python scripts/check_layers.py build/dev
 check clang-tidy tidy
 
 if ((${#failed[@]})); then

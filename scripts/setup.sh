@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-goal=${1:?usage: scripts/setup.sh demo|build|test|integration|bench|lint|bundle|ci}
+goal=${1:?usage: scripts/setup.sh demo|build|test|integration|bench|lint|bundle|ci|release}
 requirements=requirements/${goal/bundle/build}.txt
 
 # Python 3.12 if there is one: a bundle's package needs the same version where it runs.
@@ -29,7 +29,8 @@ system_packages() {
   echo libfreetype-dev fonts-dejavu-core libsdl2-dev
   [[ $goal == demo ]] || echo libdlpack-dev libgmock-dev libgtest-dev libopencv-imgproc-dev
   [[ $goal != bundle ]] || echo patchelf
-  [[ $goal != ci ]] || echo ccache
+  [[ $goal != ci && $goal != release ]] || echo ccache pkg-config
+  [[ $goal != release ]] || echo clang-16 dpkg-dev file g++-aarch64-linux-gnu git qemu-user
   [[ $goal != test && $goal != ci ]] || echo xdotool xvfb
 
   # Only the distribution's Python comes in parts.
