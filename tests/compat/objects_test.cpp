@@ -343,6 +343,8 @@ TEST_P(CompatObjects, ACustomAllocatorSeesOneBlockForEachObject) {
                                         [](void*, int64_t, int32_t) {});
   };
   EXPECT_REFUSED("given twice", nvcv::CreateCustomAllocator(host(), host()));
+  EXPECT_REFUSED("is null", nvcv::CustomHostMemAllocator(std::function<void*(int64_t, int32_t)>(),
+                                                         [](void*, int64_t, int32_t) {}));
   EXPECT_EQ(nvcv::CustomAllocator<>{}.refCount(), 1);
 
   cvcuda::UniqueWorkspace workspace =

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <nvcv/CoreResource.hpp>
 #include <nvcv/alloc/Fwd.hpp>
+#include <nvcv/detail/Cleanup.hpp>
 
 namespace nvcv {
 
@@ -79,7 +80,7 @@ class CustomMemAllocator {
   CustomMemAllocator(Allocate allocate, Free free) {
     using Both = std::pair<Allocate, Free>;
     source_.resType = Kind::kResourceType;
-    if (is_null(allocate) || is_null(free)) {
+    if (detail::IsNull(allocate) || detail::IsNull(free)) {
       throw Exception(Status::ERROR_INVALID_ARGUMENT, "a function of the allocator is null");
     }
     source_.ctx = new Both(std::move(allocate), std::move(free));
@@ -110,15 +111,6 @@ class CustomMemAllocator {
   }
 
  private:
-  template <class F>
-  static bool is_null(const F& /*callable*/) {
-    return false;
-  }
-  template <class F>
-  static bool is_null(F* const& pointer) {
-    return pointer == nullptr;
-  }
-
   NVCVResourceAllocator source_{};
 };
 using CustomHostMemAllocator = CustomMemAllocator<HostMemAllocator>;

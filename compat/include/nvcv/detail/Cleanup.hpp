@@ -7,6 +7,20 @@
 
 namespace nvcv::detail {
 
+/// Whether a callable has nothing to call.
+template <class F>
+bool IsNull(const F& /*callable*/) {
+  return false;
+}
+template <class F>
+bool IsNull(F* const& pointer) {
+  return pointer == nullptr;
+}
+template <class F>
+bool IsNull(const std::function<F>& function) {
+  return !function;
+}
+
 /// Holds any callable that takes a `Data` or, as clients of 0.2 write it, a `CudaData`, and offers
 /// it as a C function with a context.
 template <class CData, class Data, class CudaData, auto cuda_type>
@@ -24,7 +38,7 @@ class CleanupCallback {
   CleanupCallback(F&& callable) {
     using Held = std::decay_t<F>;
     auto held = std::make_unique<Held>(std::forward<F>(callable));
-    if (is_null(*held)) return;
+    if (IsNull(*held)) return;
     held_ = {held.release(), [](void* context) { delete static_cast<Held*>(context); }};
     function_ = [](void* context, const CData* data) {
       const std::unique_ptr<Held> own(static_cast<Held*>(context));
@@ -47,19 +61,6 @@ class CleanupCallback {
   void reset() { held_.reset(); }
 
  private:
-  template <class F>
-  static bool is_null(const F& /*callable*/) {
-    return false;
-  }
-  template <class F>
-  static bool is_null(F* const& pointer) {
-    return pointer == nullptr;
-  }
-  template <class F>
-  static bool is_null(const std::function<F>& function) {
-    return !function;
-  }
-
   std::unique_ptr<void, void (*)(void*)> held_{nullptr, nullptr};
   Function function_ = nullptr;
 };
