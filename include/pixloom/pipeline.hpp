@@ -81,6 +81,8 @@ class PIXLOOM_API Pipeline {
  private:
   struct Data;
 
+  /// The steps have been checked.
+  explicit Pipeline(std::vector<Step> steps);
   /// A pipeline that was moved from has no steps.
   const Data& data() const;
   Pipeline with_defaults(std::string_view name) const;

@@ -5,6 +5,9 @@
 
 namespace pixloom::pipeline {
 
+/// Checks `step`, and that it may follow `steps`, and adds it to them.
+void append(std::vector<Step>& steps, const Step& step);
+
 /// A pipeline's steps and the recipes made for them so far. Threads may share one.
 class Plans {
  public:

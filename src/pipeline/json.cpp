@@ -11,6 +11,7 @@
 #include "core/check.hpp"
 #include "core/strided.hpp"
 #include "core/text.hpp"
+#include "pipeline/call.hpp"
 #include "pipeline/document.hpp"
 
 namespace pixloom {
@@ -358,12 +359,12 @@ Pipeline Pipeline::from_json(std::string_view text) {
     }
     members.check_all_known();
     if (list == nullptr || !list->is_array()) core::fail("\"steps\" must be a list");
-    Pipeline result;
+    std::vector<Step> steps;
     for (const Json& step : *list) {
-      place = core::text("pipeline JSON, step ", result.steps().size() + 1);
-      result = result.then(read_step(step));
+      place = core::text("pipeline JSON, step ", steps.size() + 1);
+      pipeline::append(steps, read_step(step));
     }
-    return result;
+    return Pipeline(std::move(steps));
   } catch (const InvalidArgument& error) {
     core::fail(place, ": ", error.what());
   }

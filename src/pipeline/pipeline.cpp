@@ -22,27 +22,34 @@ Pipeline::Pipeline() {
   data_ = *none;
 }
 
+Pipeline::Pipeline(std::vector<Step> steps)
+    : data_(std::make_shared<const Data>(std::move(steps))) {}
+
 const Pipeline::Data& Pipeline::data() const { return data_ ? *data_ : *Pipeline().data_; }
 
 const std::vector<Step>& Pipeline::steps() const { return data().steps(); }
 
-Pipeline Pipeline::then(const Step& step) const {
+void pipeline::append(std::vector<Step>& steps, const Step& step) {
   ops::validate(step);
-  require(steps().size() < max_steps, "a pipeline has at most ", max_steps, " steps");
-  require(step.get_if<CropResize>() == nullptr || !data().takes_boxes(),
+  require(steps.size() < max_steps, "a pipeline has at most ", max_steps, " steps");
+  const auto takes_boxes = [](const Step& one) { return one.get_if<CropResize>() != nullptr; };
+  require(!takes_boxes(step) || std::ranges::none_of(steps, takes_boxes),
           "crop_resize: a pipeline can have only one");
-  std::vector<Step> longer = steps();
   const auto* layout = step.get_if<ToLayout>();
-  longer.push_back(layout == nullptr ? step : ToLayout{core::capitals(layout->layout)});
-  Pipeline result = *this;
-  result.data_ = std::make_shared<const Data>(std::move(longer));
-  return result;
+  steps.push_back(layout == nullptr ? step : ToLayout{core::capitals(layout->layout)});
+}
+
+Pipeline Pipeline::then(const Step& step) const {
+  std::vector<Step> longer = steps();
+  pipeline::append(longer, step);
+  return Pipeline(std::move(longer));
 }
 
 Pipeline Pipeline::then(const Pipeline& more) const {
-  Pipeline result = *this;
-  for (const Step& step : more.steps()) result = result.then(step);
-  return result;
+  if (more.steps().empty()) return *this;
+  std::vector<Step> longer = steps();
+  for (const Step& step : more.steps()) pipeline::append(longer, step);
+  return Pipeline(std::move(longer));
 }
 
 Pipeline Pipeline::with_defaults(std::string_view name) const {
