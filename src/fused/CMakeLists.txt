@@ -1,8 +1,8 @@
 target_sources(pixloom_objects PRIVATE launch.cpp shortcut.cpp tables.cpp upload.cpp
   cpu/antialias.cpp cpu/band_rows.cpp cpu/color_rows.cpp cpu/filter_rows.cpp cpu/move_rows.cpp
-  cpu/packed.cpp cpu/pixel_rows.cpp cpu/row_program.cpp cpu/run.cpp cpu/scratch.cpp
-  cpu/source_rows.cpp cpu/strip.cpp cpu/target_rows.cpp cpu/tone_rows.cpp cpu/warp.cpp
-  cpu/warp_moves.cpp cpu/warp_rows.cpp)
+  cpu/packed.cpp cpu/pixel_rows.cpp cpu/resampler.cpp cpu/row_program.cpp cpu/run.cpp
+  cpu/scratch.cpp cpu/source_rows.cpp cpu/strip.cpp cpu/target_rows.cpp cpu/tone_rows.cpp
+  cpu/warp.cpp cpu/warp_moves.cpp cpu/warp_rows.cpp)
 pixloom_vectorise(cpu/color_rows.cpp cpu/tone_rows.cpp)
 
 if(PIXLOOM_WITH_CUDA)

@@ -1,5 +1,7 @@
 """Every filter of every reference, against the real library."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import oracles
@@ -7,7 +9,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracles import OPENCV
-from support import check, images, noise, on, same, seeds, sides
+from support import check, definition, images, noise, on, same, seeds, sides
 
 import pixloom as px
 
@@ -93,6 +95,19 @@ def test_and_those_of_16_bits(device, filter):
         np.stack(expected),
         2,
     )
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "int16"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_tall_image_of_16_bits_has_the_same_bits_inside_a_chain(device, dtype, channels):
+    image = noise(2311, 23, channels, dtype=dtype)
+    resized = px.Pipeline().resize(width=71, height=190, filter="cubic", like="pillow")
+    framed = px.Pipeline().flip("both").crop(x=1, y=2, width=20, height=2300).then(resized)
+    framed = framed.crop(x=9, y=3, width=33, height=180).flip("both").pad(left=2, top=1)
+    planar = np.ascontiguousarray(image.transpose(2, 0, 1))
+    for source in [px.wrap(image), px.wrap(planar, "CHW")]:
+        for steps in [resized, framed]:
+            check(device, partial(steps, source.to(device)), definition(partial(steps, source)))
 
 
 @pytest.mark.parametrize("like", ["torchvision", "torchvision_v1"])

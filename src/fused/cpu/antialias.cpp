@@ -110,12 +110,6 @@ std::shared_ptr<const Paired> paired(Axis axis, Span outputs, bool is_y) {
   return find_recent(axis.table, key, [&] { return cache->get(key, make); });
 }
 
-// The axis with a table that leaves `length` inputs as they are.
-Axis unchanged(Axis axis, int length) {
-  axis.table = {.coding = axis.table.coding, .in = length, .out = length};
-  return axis;
-}
-
 }  // namespace
 
 AntialiasedRows::AntialiasedRows(const Pass& pass, const Job& job, Span columns, Span rows,

@@ -18,6 +18,12 @@ inline constexpr std::size_t stream_turn = 256;
 using Row = std::uint8_t*;
 using Planes = Channels<Row>;
 
+/// The axis with a table, not yet bound, that leaves `length` inputs as they are.
+inline Axis unchanged(Axis axis, int length) {
+  axis.table = {.coding = axis.table.coding, .in = length, .out = length};
+  return axis;
+}
+
 /// Memory that will be read next. Fetching it during the arithmetic on this row hides its latency,
 /// which the processor's own prefetcher cannot do for rows that are cropped or skipped.
 struct Upcoming {

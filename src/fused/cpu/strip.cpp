@@ -3,132 +3,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/strided.hpp"
 #include "fused/cpu/antialias.hpp"
-#include "fused/cpu/filter_rows.hpp"
 #include "fused/cpu/move_pixels.hpp"
+#include "fused/cpu/resampler.hpp"
 #include "fused/cpu/source_rows.hpp"
 #include "fused/cpu/target_rows.hpp"
 #include "fused/cpu/warp.hpp"
-#include "fused/evaluate.hpp"
 
 namespace pixloom::fused::simd {
 namespace {
 
 using std::size_t;
-
-// The `ready_period` to resample with. Interleaved channels are filtered as they are, unless they
-// have to be parted anyway and there are fewer inputs than outputs to part.
-int period_to_resample(const Pass& pass, const Job& job) {
-  const int period = ready_period(pass, job);
-  const pixel::Table& table = job.x.table;
-  const bool pays = period > 2 && (table.out <= table.in || keeps_pixels(pass, job));
-  return period == 1 || pays ? period : 0;
-}
-
-// The samplers that filter each row along x by itself. Its rows hold the planes one after the
-// other, so that one call filters all of them along y.
-class Resampler {
- public:
-  Resampler(const Pass& pass, const Job& job, Span columns, Scratch& scratch)
-      : pass_(pass),
-        job_(job),
-        ready_period_(period_to_resample(pass, job)),
-        table_(pack(job.x, columns, filters_.lanes, std::max(ready_period_, 1))),
-        source_(pass, job, table_->inputs, table_->overrun, scratch, ready_period_),
-        planes_(pass.sample_channels / table_->period),
-        plane_(core::round_up(columns.size(), 64)),
-        count_(plane_ * (planes_ - 1) + static_cast<size_t>(columns.size()) * period()),
-        size_(job.sampler == Sampler::linear ? 2 : 4),
-        ring_(job.y.stride - pixel::Table::header),
-        taps_(ring_.size()),
-        result_(scratch.row(count_ * 4)) {
-    for (Slot& slot : ring_) slot.row = scratch.row(count_ * size_);
-    if (job.sampler == Sampler::real && pass.sample_type != DType::float32) {
-      const size_t pixel = sizeof(float) * table_->period;
-      widened_ = scratch.row(pixel * (table_->inputs.size() + table_->overrun));
-      std::memset(widened_ + pixel * table_->inputs.size(), 0, pixel * table_->overrun + 16);
-      narrowed_ = scratch.row(count_ * size_of(pass.sample_type));
-    }
-  }
-
-  int period() const { return table_->output_period; }
-
-  // Output row `y`, in the sample type.
-  Planes get(int y) {
-    const int* entry = job_.y.entry(y);
-    const bool is_pair = job_.sampler == Sampler::linear;
-    const int step = job_.y.place.step;
-    const int* following = job_.y.entry(pixel::clamp(y + step, 0, job_.y.table.out - 1));
-    if (is_pair) {
-      const int next = following[following[0] == entry[1] ? 1 : 0];
-      taps_[0] = input(entry[0], entry[0] == entry[1] ? next : entry[1]);
-      taps_[1] = input(entry[1], next);
-    }
-    for (int tap = 0; !is_pair && tap < entry[1]; ++tap) {
-      const int next = entry[0] + tap + 1;
-      taps_[tap] = input(next - 1, tap + 1 < entry[1] ? next : std::max(next, following[0]));
-    }
-    filters_.along_y(job_.sampler, entry, taps_.data(), cell_scale_, count_, result_);
-    if (narrowed_ != nullptr) pixels_.narrow(floats(result_), pass_.sample_type, count_, narrowed_);
-    return planes(narrowed_ != nullptr ? narrowed_ : result_, size_of(pass_.sample_type));
-  }
-
- private:
-  struct Slot {
-    Row row = nullptr;
-    int y = -1;
-  };
-
-  Planes planes(Row row, size_t size) const {
-    Planes result{};
-    for (int c = 0; c < planes_; ++c) result[c] = row + c * plane_ * size;
-    return result;
-  }
-
-  // Input row `y`, filtered along x. Row `next` is likely to follow.
-  Row input(int y, int next) {
-    Slot& slot = ring_[static_cast<unsigned>(y) % static_cast<unsigned>(ring_.size())];
-    if (slot.y == y) return slot.row;
-    slot.y = y;
-    const Planes from = source_.get(y);
-    const Planes to = planes(slot.row, size_);
-    std::span<const Upcoming> upcoming = source_.memory_of(next);
-    if (job_.sampler != Sampler::real) {
-      filters_.bytes_along_x(*table_, job_.sampler, from, planes_, to, upcoming);
-      return slot.row;
-    }
-    const size_t count = static_cast<size_t>(table_->inputs.size()) * table_->period;
-    for (int c = 0; c < planes_; ++c, upcoming = {}) {
-      if (widened_ != nullptr) pixels_.widen(from[c], pass_.sample_type, count, floats(widened_));
-      filters_.floats_along_x(*table_, floats(widened_ != nullptr ? widened_ : from[c]),
-                              !pixel::is_float(pass_.sample_type), floats(to[c]), upcoming);
-    }
-    if (job_.rounds_between) {
-      pixels_.narrow(floats(slot.row), pass_.sample_type, count_, narrowed_);
-      pixels_.widen(narrowed_, pass_.sample_type, count_, floats(slot.row));
-    }
-    return slot.row;
-  }
-
-  const Pass& pass_;
-  const Job& job_;
-  const FilterKernels& filters_ = filter_kernels();
-  const PixelKernels& pixels_ = pixel_kernels();
-  float cell_scale_ = job_.sampler == Sampler::block ? block_scale(job_) : 0;
-  int ready_period_;
-  std::shared_ptr<const Packed> table_;
-  SourceRows source_;
-  int planes_;
-  size_t plane_;  // elements from one plane to the next
-  size_t count_;  // in all planes
-  size_t size_;   // of an element between the axes
-  std::vector<Slot> ring_;
-  std::vector<Row> taps_;
-  Row result_;
-  Row widened_ = nullptr;
-  Row narrowed_ = nullptr;
-};
 
 // Whether the job only picks pixels, and copying each is quicker than weighing it by 1. Planes of
 // bytes are quicker in vectors, while four outputs share a window.
@@ -275,7 +160,6 @@ bool can_run(const Pass& pass, const Job& job) {
   if (job.sampler == Sampler::warp) {
     return only_shifts(pass, job) || only_turns(pass, job) || can_gather(pass, job);
   }
-  if (job.sampler == Sampler::real_tall) return false;  // too rare for kernels of its own
   // The sum of a larger cell passes 31 bits.
   return job.sampler != Sampler::block ||
          std::int64_t{job.x.table.taps()} * job.y.table.taps() <= 1 << 23;
@@ -303,6 +187,9 @@ void run_strip(const Pass& pass, const Job& job, Span rows, bool streams) {
     strip.copy(WarpedRows(pass, job, columns, rows, scratch));
   } else if (job.sampler == Sampler::antialias || job.sampler == Sampler::antialias_tall) {
     strip.copy(AntialiasedRows(pass, job, columns, strip.outputs(), scratch));
+  } else if (job.sampler == Sampler::real_tall) {
+    TallRows tall(pass, job, columns, scratch);
+    strip.copy(tall, tall.period());
   } else if (only_halves(pass, job)) {
     HalvedRows halved(pass, job, columns, scratch);
     strip.copy(halved, halved.period());
