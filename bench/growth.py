@@ -200,7 +200,7 @@ def _measure(device: str, name: str, size: int) -> tuple[float, int]:
         before = _peak(device)
 
         run = _CASES[name].build(_Inputs(device, folder), size)
-        while len(times) < 3 or sum(times[1:]) < 0.05:
+        while len(times) < 3 or sum(times[1:]) < 0.3:
             start = clock()
             run()
             px.synchronize(device)

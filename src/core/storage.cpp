@@ -98,15 +98,23 @@ void drain(const Queue& queue) {
   if (!queue.capturing) gpu(queue.device).synchronize(queue);
 }
 
+std::byte* aligned_in(void* block, std::int64_t alignment) {
+  const auto address = reinterpret_cast<std::intptr_t>(block);
+  return static_cast<std::byte*>(block) + (round_up(address, alignment) - address);
+}
+
 StoragePtr allocate_host(std::int64_t bytes, std::int64_t alignment) {
   // A fresh result is otherwise dominated by page faults.
   constexpr std::int64_t huge_page = 2 << 20;
   const bool huge = bytes >= 2 * huge_page;
   alignment = std::max(alignment, huge ? huge_page : 64);
-  void* block = std::aligned_alloc(alignment, round_up(bytes, alignment));
+  // glibc's aligned_alloc cannot reuse a block for another of the same size, so a loop would keep
+  // getting fresh pages.
+  void* block = std::malloc(round_up(bytes, alignment) + alignment);
   if (block == nullptr) out_of_memory(bytes, {});
-  if (huge) madvise(block, bytes, MADV_HUGEPAGE);
-  return own_block({}, block, [block](const Queue*) { std::free(block); });
+  std::byte* first = aligned_in(block, alignment);
+  if (huge) madvise(first, bytes, MADV_HUGEPAGE);
+  return own_block({}, first, [block](const Queue*) { std::free(block); });
 }
 
 StoragePtr allocate_custom(const std::shared_ptr<Allocator>& allocator, Location where,
@@ -130,9 +138,8 @@ StoragePtr allocate_gpu(const Queue& queue, Location where, std::int64_t bytes,
     block = backend.allocate(queue, where.memory, padded);
   }
   if (block == nullptr) out_of_memory(bytes, where);
-  const auto address = reinterpret_cast<std::intptr_t>(block);
   return own_block(
-      where, static_cast<std::byte*>(block) + (round_up(address, alignment) - address),
+      where, aligned_in(block, alignment),
       [&backend, device = queue.device, memory = where.memory, block](const Queue* on) {
         backend.free(device, memory, block, on);
       },
