@@ -9,7 +9,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracles import OPENCV
-from support import check, definition, images, noise, on, same, seeds, sides
+from support import check, definition, each_target, images, noise, on, same, seeds, sides
 
 import pixloom as px
 
@@ -108,6 +108,20 @@ def test_a_tall_image_of_16_bits_has_the_same_bits_inside_a_chain(device, dtype,
     for source in [px.wrap(image), px.wrap(planar, "CHW")]:
         for steps in [resized, framed]:
             check(device, partial(steps, source.to(device)), definition(partial(steps, source)))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("width", [211, 690, 1403])
+@pytest.mark.parametrize(("filter", "like"), [("cubic", "opencv"), ("linear", "pillow")])
+def test_an_infinity_reaches_only_the_outputs_that_weigh_it(device, channels, width, filter, like):
+    image = noise(61, 701, channels, dtype="float32")
+    image[np.arange(61), np.r_[0:30, 670:701]] = np.inf  # near the edges, outputs have fewer taps
+    image[::7, 350] = -np.inf
+    steps = px.Pipeline().resize(width=width, height=61, filter=filter, like=like)
+    expected = definition(partial(steps, image))
+    assert 0 < np.count_nonzero(~np.isfinite(expected)) < expected.size / 50
+    for target in each_target(device):
+        np.testing.assert_array_equal(steps(on(device, image)).numpy(), expected, target)
 
 
 @pytest.mark.parametrize("like", ["torchvision", "torchvision_v1"])

@@ -145,19 +145,20 @@ void bytes_along_x(const Packed& table, Sampler sampler, const Planes& from, int
   }
 }
 
-// A vector of outputs from its record in a Packed. `Steps` is the table's if that is 2, else 0.
-// With `Ragged`, a lane stops at its own last tap, so as not to add 0 times an infinity.
-template <bool IsPlane, int Steps, bool Ragged>
+// A vector of outputs from its record in a Packed. `Steps` is the table's if that is 2 or 4, else
+// 0. With `Ragged`, a lane stops at its own count of taps, so as not to add 0 times an infinity.
+template <Packed::Window Window, int Steps, bool Ragged>
 HWY_INLINE VF sum_taps(const std::uint8_t* from, const std::int32_t* starts,
-                       const std::uint8_t* record, int steps, size_t pixel) {
-  const VI32 counts = hn::Load(di, as<std::int32_t>(record));
-  const float* weights = as<float>(record + vector_bytes);
+                       const std::uint8_t* record, const std::int32_t* counts, int steps,
+                       size_t pixel) {
+  using enum Packed::Window;
+  const float* weights = as<float>(record) + (Window == of_vector ? lanes : 0);
   if (Steps > 0) steps = Steps;
   VF sum = hn::Set(df, -0.F);
   for (int first = 0; first < steps;
-       first += 4, from += 4 * pixel, weights += IsPlane ? 4 * lanes : lanes) {
+       first += 4, from += 4 * pixel, weights += Window == of_pixel ? lanes : 4 * lanes) {
     [[maybe_unused]] VU32 taps[4];
-    if constexpr (IsPlane) {
+    if constexpr (Window == of_output) {
       HWY_UNROLL(4)
       for (size_t i = 0; i < 4; ++i) {
         taps[i] = hn::BitCast(
@@ -168,16 +169,23 @@ HWY_INLINE VF sum_taps(const std::uint8_t* from, const std::int32_t* starts,
     const auto add = [&](auto constant) HWY_ATTR {
       constexpr int tap = constant.value;
       VF term;
-      if constexpr (IsPlane) {
+      if constexpr (Window == of_output) {
         term = hn::Mul(hn::BitCast(df, taps[tap]), hn::Load(df, weights + tap * lanes));
+      } else if constexpr (Window == of_vector) {
+        const auto order = hn::IndicesFromVec(df, hn::Load(di, as<std::int32_t>(record)));
+        term = hn::Mul(hn::TableLookupLanes(hn::LoadU(df, as<float>(from + *starts) + tap), order),
+                       hn::Load(df, weights + tap * lanes));
       } else {
         term = hn::Mul(hn::BitCast(df, load_blocks(from + tap * pixel, starts)),
                        hn::Broadcast<tap>(hn::Load(df, weights)));
       }
       const VF next = Steps > 0 && tap == 0 ? term : hn::Add(sum, term);
-      sum = Ragged ? hn::IfThenElse(hn::RebindMask(df, hn::Lt(hn::Set(di, first + tap), counts)),
-                                    next, sum)
-                   : next;
+      if constexpr (Ragged) {
+        const auto is_own = hn::Lt(hn::Set(di, first + tap), hn::LoadU(di, counts));
+        sum = hn::IfThenElse(hn::RebindMask(df, is_own), next, sum);
+      } else {
+        sum = next;
+      }
     };
     add(std::integral_constant<int, 0>{});
     if (first + 1 < steps) add(std::integral_constant<int, 1>{});
@@ -187,39 +195,53 @@ HWY_INLINE VF sum_taps(const std::uint8_t* from, const std::int32_t* starts,
   return sum;
 }
 
-template <bool IsPlane, int Steps>
+template <Packed::Window Window, int Steps>
 void weigh_floats(const Packed& table, const std::uint8_t* from, bool is_finite, Row to,
                   std::span<const Upcoming> upcoming) {
+  using enum Packed::Window;
   const int steps = table.steps;
-  const size_t pixel = sizeof(float) * (IsPlane ? 1 : table.period);
-  const size_t record_bytes = vector_bytes * (1 + (IsPlane ? steps : (steps + 3) / 4));
-  constexpr size_t outputs = IsPlane ? lanes : lanes / 4;
+  const size_t pixel = sizeof(float) * (Window == of_pixel ? table.period : 1);
+  const size_t record_bytes = vector_bytes * table.record_vectors();
+  constexpr size_t outputs = Window == of_pixel ? lanes / 4 : lanes;
   const std::int32_t* starts = table.starts.data();
   const std::uint8_t* record = table.data.get();
-  constexpr int turn = 8;
-  Fetcher fetcher(upcoming, (table.vectors + turn - 1) / turn);
-  for (int left = table.vectors; left > 0; left -= turn) {
-    fetcher.take_turn();
-    for (int i = std::min(left, turn); i > 0;
-         --i, starts += outputs, record += record_bytes, to += outputs * pixel) {
-      const VF sum = is_finite || hn::AllTrue(di, hn::Eq(hn::Load(di, as<std::int32_t>(record)),
-                                                         hn::Set(di, steps)))
-                         ? sum_taps<IsPlane, Steps, false>(from, starts, record, steps, pixel)
-                         : sum_taps<IsPlane, Steps, true>(from, starts, record, steps, pixel);
-      if constexpr (IsPlane) {
-        hn::Store(sum, df, as<float>(to));
-      } else {
+  const auto weigh = [&](int first, auto ragged) HWY_ATTR {
+    const std::int32_t* counts = table.counts.data() + first * lanes;
+    for (int left = std::min(table.vectors - first, Packed::turn); left > 0; --left) {
+      const VF sum =
+          sum_taps<Window, Steps, ragged.value>(from, starts, record, counts, steps, pixel);
+      if constexpr (Window == of_pixel) {
         store_blocks(hn::BitCast(d8, sum), to, pixel);
+      } else {
+        hn::Store(sum, df, as<float>(to));
       }
+      starts += Window == of_vector ? 1 : outputs;
+      record += record_bytes;
+      counts += lanes;
+      to += outputs * pixel;
     }
+  };
+  Fetcher fetcher(upcoming, table.is_ragged.size());
+  for (int first = 0; const bool is_ragged : table.is_ragged) {
+    fetcher.take_turn();
+    is_ragged && !is_finite ? weigh(first, std::true_type{}) : weigh(first, std::false_type{});
+    first += Packed::turn;
   }
+}
+
+template <Packed::Window Window>
+auto float_weigher(int steps) {
+  return steps == 2   ? weigh_floats<Window, 2>
+         : steps == 4 ? weigh_floats<Window, 4>
+                      : weigh_floats<Window, 0>;
 }
 
 void floats_along_x(const Packed& table, const float* from, bool is_finite, float* to,
                     std::span<const Upcoming> upcoming) {
-  const auto weigh = table.period == 1
-                         ? (table.steps == 2 ? weigh_floats<true, 2> : weigh_floats<true, 0>)
-                         : (table.steps == 2 ? weigh_floats<false, 2> : weigh_floats<false, 0>);
+  using enum Packed::Window;
+  const auto weigh = table.window == of_pixel    ? float_weigher<of_pixel>(table.steps)
+                     : table.window == of_output ? float_weigher<of_output>(table.steps)
+                                                 : float_weigher<of_vector>(table.steps);
   weigh(table, reinterpret_cast<const std::uint8_t*>(from), is_finite, reinterpret_cast<Row>(to),
         upcoming);
 }
@@ -238,49 +260,86 @@ void blend_rows(const int* entry, const Row* rows, size_t count, Row to) {
     hn::Store(in_order<2>(narrow_blocks(blend(i), blend(i + 2 * lanes))), d8, to + i);
 }
 
-// Four vectors at a time, since each sum is one chain of additions.
-template <class D>
-HWY_INLINE void weigh_rows(D d, const int* entry, const Row* rows, size_t i,
-                           hn::Vec<D> (&sums)[4]) {
+// Calls `store(i, sums)` for four vectors at a time, since each sum is one chain of additions. The
+// first `Held` taps stay in registers, where no store can touch them.
+template <int Held, class D, class Store>
+HWY_INLINE void weigh_held_rows(D d, const int* entry, const Row* rows, size_t count, Store store) {
   using T = hn::TFromD<D>;
-  const auto term = [&](int tap, size_t k) HWY_ATTR {
-    return hn::Mul(hn::Load(d, as<T>(rows[tap]) + i + k * lanes),
-                   hn::Set(d, std::bit_cast<T>(entry[header + tap])));
-  };
-  HWY_UNROLL(4)
-  for (size_t k = 0; k < 4; ++k) sums[k] = term(0, k);
-  for (int tap = 1; tap < entry[1]; ++tap) {
-    HWY_UNROLL(4)
-    for (size_t k = 0; k < 4; ++k) sums[k] = hn::Add(sums[k], term(tap, k));
+  const auto weight_of = [&](int tap)
+                             HWY_ATTR { return hn::Set(d, std::bit_cast<T>(entry[header + tap])); };
+  const int taps = entry[1];
+  Row from[Held];
+  hn::Vec<D> weights[Held];
+  for (int tap = 0; tap < Held; ++tap) {
+    from[tap] = rows[tap];
+    weights[tap] = weight_of(tap);
   }
-}
-
-void along_y(Sampler sampler, const int* entry, const Row* rows, float cell_scale, size_t count,
-             Row to) {
-  if (sampler == Sampler::linear) return blend_rows(entry, rows, count, to);
   for (size_t i = 0; i < count; i += 4 * lanes) {
-    if (sampler == Sampler::real) {
-      VF sums[4];
-      weigh_rows(df, entry, rows, i, sums);
+    hn::Vec<D> sums[4];
+    const auto add = [&](Row row, hn::Vec<D> weight, bool is_first) HWY_ATTR {
       HWY_UNROLL(4)
-      for (size_t k = 0; k < 4; ++k) hn::Store(sums[k], df, as<float>(to) + i + k * lanes);
-      continue;
-    }
-    VI32 sums[4];
-    weigh_rows(di, entry, rows, i, sums);
+      for (size_t k = 0; k < 4; ++k) {
+        const auto term = hn::Mul(hn::Load(d, as<T>(row) + i + k * lanes), weight);
+        sums[k] = is_first ? term : hn::Add(sums[k], term);
+      }
+    };
     HWY_UNROLL(4)
-    for (VI32& sum : sums) {
-      sum = sampler == Sampler::block
-                ? hn::NearestInt(hn::Mul(hn::ConvertTo(df, sum), hn::Set(df, cell_scale)))
-                : round_fixed22(sum);
-    }
-    hn::Store(in_order<4>(narrow_blocks(hn::ReorderDemote2To(d16, sums[0], sums[1]),
-                                        hn::ReorderDemote2To(d16, sums[2], sums[3]))),
-              d8, to + i);
+    for (int tap = 0; tap < Held; ++tap) add(from[tap], weights[tap], tap == 0);
+    for (int tap = Held; tap < taps; ++tap) add(rows[tap], weight_of(tap), false);
+    store(i, sums);
   }
 }
 
-constexpr FilterKernels kernels{static_cast<int>(lanes), bytes_along_x, floats_along_x, along_y};
+template <class D, class Store>
+void weigh_rows(D d, const int* entry, const Row* rows, size_t count, Store store) {
+  if (entry[1] >= 4) return weigh_held_rows<4>(d, entry, rows, count, store);
+  if (entry[1] >= 2) return weigh_held_rows<2>(d, entry, rows, count, store);
+  weigh_held_rows<1>(d, entry, rows, count, store);
+}
+
+// Saturates.
+HWY_INLINE void store_bytes(VI32 a, VI32 b, VI32 c, VI32 d, Row to) {
+  hn::Store(
+      in_order<4>(narrow_blocks(hn::ReorderDemote2To(d16, a, b), hn::ReorderDemote2To(d16, c, d))),
+      d8, to);
+}
+
+void bytes_along_y(Sampler sampler, const int* entry, const Row* rows, float cell_scale,
+                   size_t count, Row to) {
+  if (sampler == Sampler::linear) return blend_rows(entry, rows, count, to);
+  const auto round = [=](VI32 sum) HWY_ATTR {
+    return sampler == Sampler::block
+               ? hn::NearestInt(hn::Mul(hn::ConvertTo(df, sum), hn::Set(df, cell_scale)))
+               : round_fixed22(sum);
+  };
+  weigh_rows(di, entry, rows, count, [=](size_t i, const VI32* sums) HWY_ATTR {
+    store_bytes(round(sums[0]), round(sums[1]), round(sums[2]), round(sums[3]), to + i);
+  });
+}
+
+void floats_along_y(const int* entry, const Row* rows, DType dtype, size_t count, Row to) {
+  // Sums of 16-bit values are far below 2^22, so adding this leaves the nearest integer in the low
+  // bits.
+  const auto round = [](VF sum) HWY_ATTR {
+    const VF rounder = hn::Set(df, 0x1.8p23F);
+    return hn::Sub(hn::BitCast(di, hn::Add(sum, rounder)), hn::BitCast(di, rounder));
+  };
+  weigh_rows(df, entry, rows, count, [=](size_t i, const VF* sums) HWY_ATTR {
+    if (dtype == DType::uint8)
+      return store_bytes(round(sums[0]), round(sums[1]), round(sums[2]), round(sums[3]), to + i);
+    HWY_UNROLL(4)
+    for (size_t k = 0; k < 4; ++k, i += lanes) {
+      if (dtype == DType::uint16) {
+        store_narrow(round(sums[k]), as<std::uint16_t>(to) + i);
+      } else {
+        hn::Store(sums[k], df, as<float>(to) + i);
+      }
+    }
+  });
+}
+
+constexpr FilterKernels kernels{static_cast<int>(lanes), bytes_along_x, floats_along_x,
+                                bytes_along_y, floats_along_y};
 
 #else
 constexpr FilterKernels kernels{};  // never selected

@@ -6,8 +6,8 @@
 namespace pixloom::fused::simd {
 
 /// The samplers that work row by row. Along x they leave int16 for `linear`, int32 for `polynomial`
-/// and `block`, and float for `real`. Along y they take the rows of an entry's taps, and leave
-/// bytes or floats. Inputs along x may be unaligned.
+/// and `block`, and float for `real`. Along y they take the rows of an entry's taps.
+/// Inputs along x may be unaligned.
 struct FilterKernels {
   /// The 32-bit lanes of a vector.
   int lanes;
@@ -18,8 +18,10 @@ struct FilterKernels {
   void (*floats_along_x)(const Packed& table, const float* from, bool is_finite, float* to,
                          std::span<const Upcoming> upcoming);
   /// `cell_scale` is `block_scale`.
-  void (*along_y)(Sampler sampler, const int* entry, const Row* rows, float cell_scale,
-                  std::size_t count, Row to);
+  void (*bytes_along_y)(Sampler sampler, const int* entry, const Row* rows, float cell_scale,
+                        std::size_t count, Row to);
+  /// Leaves `dtype` if that is uint8 or uint16, and else floats.
+  void (*floats_along_y)(const int* entry, const Row* rows, DType dtype, std::size_t count, Row to);
 };
 
 /// Those of the selected SIMD target.

@@ -123,26 +123,46 @@ int64_t pack_bytes(const Axis& axis, Span outputs, int lanes, Packed& packed) {
   return bytes;
 }
 
+Packed::Window window_for(std::span<const Entry> entries, int lanes, int period) {
+  if (period > 1) return Packed::Window::of_pixel;
+  for (std::size_t i = 0; i < entries.size(); i += lanes) {
+    if (firsts(&entries[i], lanes).size() >= lanes) return Packed::Window::of_output;
+  }
+  return Packed::Window::of_vector;
+}
+
 int64_t pack_floats(const Axis& axis, Span outputs, int lanes, Packed& packed) {
-  const bool is_plane = packed.period == 1;
-  const std::vector<Entry> entries = entries_of(axis, outputs, packed, is_plane ? 1 : 4, lanes);
-  packed.steps = packed.overrun = most_taps(entries);
+  using enum Packed::Window;
+  const std::vector<Entry> entries =
+      entries_of(axis, outputs, packed, packed.period == 1 ? 1 : 4, lanes);
+  const Packed::Window window = packed.window = window_for(entries, lanes, packed.period);
+  packed.steps = most_taps(entries);
+  packed.overrun = packed.steps + (window == of_vector ? lanes : 0);
   packed.vectors = static_cast<int>(std::ssize(entries) / lanes);
-  const int64_t loads = is_plane ? packed.steps : core::ceil_div(packed.steps, 4);
+  packed.is_ragged.resize(core::ceil_div(packed.vectors, Packed::turn));
+  packed.counts.reserve(entries.size());
   const int64_t vector_bytes = int64_t{4} * lanes;
-  const int64_t bytes = allocate(packed, vector_bytes * (1 + loads) * packed.vectors);
+  const int64_t record = vector_bytes * packed.record_vectors();
+  const int64_t bytes = allocate(packed, record * packed.vectors);
   const Entry* entry = entries.data();
   for (int64_t vector = 0; vector < packed.vectors; ++vector) {
-    std::uint8_t* to = &packed.data[vector * vector_bytes * (1 + loads)];
-    for (int lane = 0; lane < lanes; ++lane, ++entry, to += 4) {
-      if (is_plane || lane % 4 == 0) packed.starts.push_back(4 * entry->first);
-      pixel::write(to, entry->count);
-      for (int load = 0; load < loads; ++load)
-        pixel::write(to + vector_bytes * (1 + load),
-                     entry->weight(is_plane ? load : 4 * load + lane % 4));
+    if (window == of_vector) packed.starts.push_back(4 * firsts(entry, lanes).begin);
+    for (int lane = 0; lane < lanes; ++lane, ++entry) {
+      std::uint8_t* to = &packed.data[vector * record + int64_t{4} * lane];
+      const std::uint8_t* const end = to + record;
+      if (window == of_vector) {
+        pixel::write(to, entry->first - packed.starts.back() / 4);
+        to += vector_bytes;
+      } else if (window == of_output || lane % 4 == 0) {
+        packed.starts.push_back(4 * entry->first);
+      }
+      for (int load = 0; to < end; ++load, to += vector_bytes)
+        pixel::write(to, entry->weight(window == of_pixel ? 4 * load + lane % 4 : load));
+      packed.counts.push_back(entry->count);
+      if (entry->count < packed.steps) packed.is_ragged[vector / Packed::turn] = 1;
     }
   }
-  return bytes;
+  return bytes + 4 * std::ssize(packed.counts);
 }
 
 }  // namespace

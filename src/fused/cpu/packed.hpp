@@ -15,9 +15,23 @@ namespace pixloom::fused::simd {
 /// else 2 or 4, whose sums are added at the end. The window moves on by 2 * `spread` pixels in each
 /// of `steps`.
 ///
-/// For floats, a step is a tap. A window is one pixel of interleaved channels, or four taps of one
-/// output of a plane.
+/// For floats, a step is a tap.
 struct Packed {
+  /// What one load of floats takes.
+  enum class Window : std::uint8_t {
+    of_pixel,   ///< one tap of interleaved channels
+    of_output,  ///< four taps of one output of a plane
+    /// One tap of a whole vector of a plane's outputs, which is the fewest loads. It is chosen if
+    /// they lie that close, as when enlarging.
+    of_vector,
+  };
+  /// The vectors of floats that share a flag in `is_ragged`.
+  static constexpr int turn = 16;
+
+  int record_vectors() const {
+    return window == Window::of_pixel ? (steps + 3) / 4 : steps + (window == Window::of_vector);
+  }
+
   /// The pixels that it weighs; row positions count from their beginning.
   Span inputs;
   /// It reads up to so many behind them, and 16 bytes more.
@@ -35,9 +49,16 @@ struct Packed {
   /// Where each window starts, in bytes.
   std::vector<std::int32_t> starts;
   /// Bytes: for each vector of sums its shuffle, then each step's weights.
-  /// Floats: for each vector its lanes' numbers of taps, then the weights of each step or, if
-  /// channels interleave, of four steps in each block.
+  /// Floats: a record for each vector, with the weights of each step or, if channels interleave, of
+  /// four steps in each block. In front of them, for `of_vector`, is each lane's place in the
+  /// window.
   hwy::AlignedFreeUniquePtr<std::uint8_t[]> data;
+
+  // Only for floats.
+  Window window = Window::of_pixel;
+  /// Each lane's number of taps, and whether some in a turn are below `steps`.
+  std::vector<std::int32_t> counts;
+  std::vector<std::uint8_t> is_ragged;
 };
 
 /// Entries `outputs` of the axis's bound table, for vectors of `lanes` and rows in which 1, 3 or 4

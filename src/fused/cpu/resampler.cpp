@@ -62,9 +62,16 @@ Planes Resampler::get(int y) {
     const int next = entry[0] + tap + 1;
     taps_[tap] = input(next - 1, tap + 1 < entry[1] ? next : std::max(next, following[0]));
   }
-  filters_.along_y(job_.sampler, entry, taps_.data(), cell_scale_, count_, result_);
-  if (narrowed_ != nullptr) pixels_.narrow(floats(result_), pass_.sample_type, count_, narrowed_);
-  return planes(narrowed_ != nullptr ? narrowed_ : result_, size_of(pass_.sample_type));
+  const DType dtype = pass_.sample_type;
+  if (job_.sampler == Sampler::real) {
+    filters_.floats_along_y(entry, taps_.data(), dtype, count_, result_);
+  } else {
+    filters_.bytes_along_y(job_.sampler, entry, taps_.data(), cell_scale_, count_, result_);
+  }
+  if (dtype == DType::uint8 || dtype == DType::uint16 || dtype == DType::float32)
+    return planes(result_, size_of(dtype));
+  pixels_.narrow(floats(result_), dtype, count_, narrowed_);
+  return planes(narrowed_, size_of(dtype));
 }
 
 Planes Resampler::planes(Row row, size_t size) const {

@@ -47,7 +47,7 @@ void run_along(const VolumeStage& stage) {
   const simd::FilterKernels& kernels = simd::filter_kernels();
   const int outputs = stage.axis.size;
   const auto table = simd::pack(stage.axis, {0, outputs}, kernels.lanes);
-  const int64_t longest = std::max(table->inputs.size() + table->steps, outputs);
+  const int64_t longest = std::max(table->inputs.size() + table->overrun, outputs);
   const int64_t slabs = core::ceil_div(task_elements, longest * stage.inner);
   cpu::parallel_for(core::ceil_div(stage.outer, slabs), [&](int64_t task) {
     simd::Scratch scratch;
@@ -98,7 +98,7 @@ void run_across(const VolumeStage& stage) {
         }
         rows[tap] = row;
       }
-      kernels.along_y(fused::Sampler::real, entry, rows.data(), 0, count, sums);
+      kernels.floats_along_y(entry, rows.data(), DType::float32, count, sums);
       lines.write(sums, count, stage.output(slab, at) + first * size_of(stage.target_type), 1);
     }
   });
