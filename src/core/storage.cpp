@@ -108,9 +108,13 @@ StoragePtr allocate_host(std::int64_t bytes, std::int64_t alignment) {
   constexpr std::int64_t huge_page = 2 << 20;
   const bool huge = bytes >= 2 * huge_page;
   alignment = std::max(alignment, huge ? huge_page : 64);
+#ifdef __SANITIZE_ADDRESS__
+  void* block = std::aligned_alloc(alignment, round_up(bytes, alignment));  // margins hide overruns
+#else
   // glibc's aligned_alloc cannot reuse a block for another of the same size, so a loop would keep
   // getting fresh pages.
   void* block = std::malloc(round_up(bytes, alignment) + alignment);
+#endif
   if (block == nullptr) out_of_memory(bytes, {});
   std::byte* first = aligned_in(block, alignment);
   if (huge) madvise(first, bytes, MADV_HUGEPAGE);
