@@ -171,8 +171,9 @@ std::vector<Gauge> gauges_of(Device device) {
 
 bool soak(Device device, double seconds) {
   using std::chrono::duration;
-  // In this many calls each cache fills and evicts several times.
-  constexpr int64_t warm_up_calls = 12000;
+  // Each cache fills and evicts several times in a fifth of this. The rest is for the heaps of
+  // malloc, which keep the pages of each thread's busiest moment.
+  constexpr int64_t warm_up_calls = 60000;
   constexpr int readings = 90;
   if (num_threads() < 4) set_num_threads(4);
   Traffic traffic(device);
