@@ -12,7 +12,6 @@ from support import check, noise, on, same
 
 import pixloom as px
 
-IS_OPENCV_4 = cv2.__version__.startswith("4.")
 BORDERS = list(oracles.BORDERS)
 TYPES = ["uint8", "int8", "uint16", "int16", "int32", "float16", "float32"]
 # Of the largest magnitude, for sums in float32.
@@ -48,13 +47,12 @@ def padded(oracle, image, border, reach):
 
 
 def holds(device, name, image, expected, within=0, **arguments):
-    """The CPU is `within` OpenCV 4's result, and every back end gives the CPU's bits."""
+    """The CPU is `within` the oracle's result, and every back end gives the CPU's bits."""
     if arguments.get("border") == "constant":
         arguments["fill"] = fill_of(image)
     function = getattr(px, name)
     result = function(image, **arguments).numpy()
-    if IS_OPENCV_4:
-        same(result, expected.reshape(result.shape), within, f"{image.shape} {arguments}")
+    same(result, expected.reshape(result.shape), within, f"{image.shape} {arguments}")
     source = on(device, image)
     check(device, lambda: function(source, **arguments), result)
 
