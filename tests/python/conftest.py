@@ -17,7 +17,7 @@ import pixloom as px  # noqa: E402
 
 hypothesis.settings.register_profile(
     "pixloom",
-    max_examples=max(1, round(40 * float(os.environ.get("PIXLOOM_TEST_SCALE", "1")))),
+    max_examples=max(1, round(40 * support.SCALE)),
     derandomize=True,
     database=None,
     deadline=None,
@@ -77,6 +77,12 @@ def torch():
 
     torch.set_num_threads(1)
     return torch
+
+
+@pytest.fixture(scope="session")
+def torch_on_gpu(gpu, torch):
+    if not torch.cuda.is_available():
+        support.missing("PyTorch has no GPU")
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ from hypothesis import strategies as st
 import pixloom as px
 
 ROOT = Path(__file__).resolve().parents[2]
+SCALE = float(os.environ.get("PIXLOOM_TEST_SCALE", "1"))
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
 
@@ -108,6 +109,15 @@ def simd(target):
         yield
     finally:
         px.set_simd_target("")
+
+
+@contextlib.contextmanager
+def threads(count):
+    px.set_num_threads(count)
+    try:
+        yield
+    finally:
+        px.set_num_threads(0)
 
 
 def each_target(device):

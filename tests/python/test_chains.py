@@ -3,16 +3,14 @@
 Each back end's fused result must have the bits of the scalar definitions, run one step at a time.
 """
 
-import os
 import random
 
 import numpy as np
 import pytest
-from support import noise, on, same, simd
+from support import SCALE, noise, on, same, simd
 
 import pixloom as px
 
-SCALE = float(os.environ.get("PIXLOOM_TEST_SCALE", "1"))
 BORDERS = ["constant", "replicate", "reflect", "reflect101", "wrap"]
 CANARY = 77
 

@@ -90,8 +90,9 @@ MATRICES = np.random.default_rng(0).uniform(-0.5, 1, (3, 3, 4)).astype(np.float3
     [("uint8", 1), ("uint16", 1), ("int16", 1), ("float32", 4e-6), ("int32", 1)],
 )
 def test_color_twist_is_opencvs_transform(device, dtype, within, channels):
-    image = noise(9, 150, channels, dtype=dtype) // (4 if dtype == "int32" else 1)
-    image = noise(9, 150, channels, dtype=dtype) if dtype == "float32" else image
+    image = noise(9, 150, channels, dtype=dtype)
+    if dtype == "int32":
+        image //= 4
     tensor = on(device, image)
     for matrix in [MATRICES[0], MATRICES[1, :, :3]]:
         expected = np.dstack([cv2.transform(image[..., :3].copy(), matrix), image[..., 3:]])

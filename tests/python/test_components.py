@@ -256,9 +256,7 @@ def test_nan_on_the_gpu_matches_nothing(gpu):
     same(found.labels, np.ones((3, 3), np.int32))
 
 
-def test_a_graph_replays_edges_and_their_regions(gpu, torch):
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no CUDA")
+def test_a_graph_replays_edges_and_their_regions(gpu, torch, torch_on_gpu):
     image = torch.zeros(90, 300, dtype=torch.uint8, device="cuda")
     edges, labels = torch.empty_like(image), torch.empty_like(image, dtype=torch.int32)
 

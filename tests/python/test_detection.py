@@ -208,9 +208,7 @@ def test_counts_on_the_gpu_are_clamped(gpu):
 
 
 @pytest.mark.parametrize("max_count", [100, 1500])
-def test_a_graph_captures_the_padded_form(gpu, torch, max_count):
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no GPU")
+def test_a_graph_captures_the_padded_form(gpu, torch, torch_on_gpu, max_count):
     boxes, scores = (torch.tensor(part, device=gpu) for part in scene(1500))
 
     def work():

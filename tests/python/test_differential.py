@@ -7,11 +7,11 @@ import numpy as np
 import oracles
 import pytest
 from differential import cases, runs, workers
+from support import SCALE
 from test_reference import table
 
 import pixloom as px
 
-SCALE = float(os.environ.get("PIXLOOM_TEST_SCALE", "1"))
 # These have only a likeness to any library, or are random, and their own tests judge them. Here the
 # back ends are compared with each other.
 WITHOUT_ORACLE = {"gaussian_noise", "inpaint", "sift", "find_homography", "draw", "draw_points"}

@@ -202,9 +202,7 @@ def test_bad_arguments_are_refused(call, message):
         call()
 
 
-def test_a_cuda_graph_replays_them_on_torch_tensors(gpu, torch):
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch sees no GPU")
+def test_a_cuda_graph_replays_them_on_torch_tensors(gpu, torch, torch_on_gpu):
     mask = noise(9, 9) > 128
 
     def overlay(mask):

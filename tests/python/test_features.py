@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import images, missing, noise, on, same, simd
+from support import images, noise, on, same, simd, threads
 
 import pixloom as px
 
@@ -262,14 +262,10 @@ def test_a_batch_that_takes_turns_with_the_memory(gpu):
 
 def test_threads_change_nothing():
     pictures = [clouds(260, 300), clouds(100, 90)]
-    try:
-        results = []
-        for threads in (1, 5):
-            px.set_num_threads(threads)
-            results.append(arrays(px.sift(pictures)))
-    finally:
-        px.set_num_threads(0)
-    same_features(*results)
+    with threads(1):
+        alone = arrays(px.sift(pictures))
+    with threads(5):
+        same_features(arrays(px.sift(pictures)), alone)
 
 
 def test_nothing_to_find(device):
@@ -292,9 +288,7 @@ def test_out_may_have_any_strides(device):
 
 
 @pytest.fixture
-def to_torch(gpu, torch):
-    if not torch.cuda.is_available():
-        missing("PyTorch has no GPU")
+def to_torch(gpu, torch, torch_on_gpu):
     return lambda array: torch.from_numpy(array).to(gpu)
 
 

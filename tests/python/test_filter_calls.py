@@ -5,7 +5,7 @@ import pickle
 import cv2
 import numpy as np
 import pytest
-from support import check, noise, on, same
+from support import check, noise, on, same, threads
 
 import pixloom as px
 
@@ -138,9 +138,7 @@ def test_large_pictures_are_cut_into_strips(device):
     image = noise(130, 9001, 3)
     source = on(device, image)
     mask = np.ones((21, 21), np.uint8)
-    threads = px.num_threads()
-    px.set_num_threads(3)
-    try:
+    with threads(3):
         same(px.gaussian_blur(source, size=15, sigma=3), cv2.GaussianBlur(image, (15, 15), 3))
         same(px.box_blur(source, size=21), cv2.blur(image, (21, 21)))
         same(px.dilate(source, size=21), cv2.dilate(image, mask))
@@ -161,8 +159,6 @@ def test_large_pictures_are_cut_into_strips(device):
             px.bilateral_filter(image[:, 1000:3000], size=5, **SIGMAS).numpy()[:, 2:-2],
         )
         same(smooth, cv2.bilateralFilter(image, 5, 90, 1), 1)
-    finally:
-        px.set_num_threads(threads)
 
 
 @each

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from support import noise, on, same
+from support import SCALE, noise, on, same
 
 import pixloom as px
 
@@ -397,7 +397,7 @@ def test_fuzzed_files_give_a_picture_or_an_io_error():
     guard = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(memory)) + room)
     assert ctypes.CDLL(None).mprotect(guard, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
     rng = random.Random(0)
-    cases = max(100, round(1000 * float(os.environ.get("PIXLOOM_TEST_SCALE", "1"))))
+    cases = max(100, round(1000 * SCALE))
     for name, original in small_files().items():
         refused = 0
         for _ in range(cases):

@@ -7,19 +7,17 @@ load or store that leaves it kills the process. The widths lie around those of e
 import ctypes
 import itertools
 import mmap
-import os
 import random
 
 import numpy as np
 import pytest
-from support import noise
+from support import SCALE, noise
 
 import pixloom as px
 
 WIDTHS = (1, 2, 3, 5, 7, 9, 15, 16, 17, 21, 31, 32, 33, 43, 63, 64, 65, 127, 129, 257)
 # bfloat16, which NumPy lacks, moves as float16 does.
 DTYPES = ("uint8", "int8", "uint16", "int16", "int32", "int64", "float16", "float32", "float64")
-SCALE = float(os.environ.get("PIXLOOM_TEST_SCALE", "1"))
 
 
 class Fences:

@@ -188,9 +188,7 @@ def test_types_strides_and_out(device):
 
 
 @pytest.mark.sanitizer
-def test_the_chain_is_captured_in_a_graph(gpu, torch):
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no CUDA")
+def test_the_chain_is_captured_in_a_graph(gpu, torch, torch_on_gpu):
 
     def inputs(seed):
         source, target, _, _ = scene(90, seed, 0.5, 0.3)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from support import noise, not_under_asan, on, python, resident_bytes, same
+from support import noise, not_under_asan, on, python, resident_bytes, same, threads
 
 import pixloom as px
 
@@ -137,15 +137,12 @@ class Pictures:
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_dataloader_workers(device, torch, start):
     pictures = Pictures(px.presets.imagenet())
-    try:
-        px.set_num_threads(3)  # a forked worker inherits the pool, but not its threads
+    with threads(3):  # a forked worker inherits the pool, but not its threads
         expected = [pictures[i].to(device) for i in range(4)]
         loader = torch.utils.data.DataLoader(
             pictures, 2, num_workers=1, collate_fn=list, multiprocessing_context=start, timeout=120
         )
         results = [tensor for batch in loader for tensor in batch]
-    finally:
-        px.set_num_threads(0)
     for result, wanted in zip(results, expected, strict=True):
         assert (result.layout, result.color) == ("CHW", "rgb")
         same(result, wanted)

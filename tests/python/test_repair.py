@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import check, each_target, images, missing, noise, on, same, seeds
+from support import check, each_target, images, noise, on, same, seeds, threads
 
 import pixloom as px
 
@@ -212,14 +212,10 @@ def test_large_holes_do_not_depend_on_the_schedule(device):
     image = noise(400, 600, 3)
     mask = damage("scratches", 400, 600)
     mask[50:350, 300:] = 1
-    before = px.num_threads()
-    try:
-        px.set_num_threads(1)
+    with threads(1):
         expected = px.inpaint(image, mask).numpy()
-        px.set_num_threads(5)
+    with threads(5):
         same(px.inpaint(on(device, image), mask), expected)
-    finally:
-        px.set_num_threads(before)
 
 
 @pytest.mark.parametrize("shape", [(1, 32767), (32767, 1)])
@@ -248,9 +244,7 @@ def test_it_is_a_step(device):
     check(device, lambda: steps(on(device, image)), expected)
 
 
-def test_a_graph_follows_the_mask_on_the_gpu(gpu, torch):
-    if not torch.cuda.is_available():
-        missing("PyTorch has no CUDA")
+def test_a_graph_follows_the_mask_on_the_gpu(gpu, torch, torch_on_gpu):
     image = noise(90, 120, 3)
     source = torch.from_numpy(image).cuda()
     mask = torch.zeros((90, 120), dtype=torch.uint8, device="cuda")

@@ -34,15 +34,6 @@ def agrees(device, image, width, height, filter, like, expected=None, within=0):
     check(device, lambda: px.resize(source, **how), expected, within)
 
 
-@pytest.fixture
-def generic_opencv():
-    """Without Intel's IPP, which replaces the cubic filter and those of 16-bit and float images."""
-    before = cv2.ipp.useIPP()
-    cv2.ipp.setUseIPP(False)
-    yield
-    cv2.ipp.setUseIPP(before)
-
-
 @pytest.mark.parametrize(("like", "filter"), EXACT)
 class TestBytesAreExact:
     @given(image=images(), width=sides, height=sides)
@@ -149,7 +140,7 @@ def test_opencv_cubic_is_within_one_up_to_the_edges(device, image, width, height
     agrees(device, image, width, height, "cubic", "opencv", within=1)
 
 
-def test_opencv_cubic_nearly_always_equals_the_generic_code(device, generic_opencv):
+def test_opencv_cubic_nearly_always_equals_the_generic_code(device, without_ipp):
     image = noise(97, 131, 3)
     result = px.resize(on(device, image), width=203, height=150, filter="cubic").numpy()
     assert np.mean(result != oracles.opencv_resize(image, 203, 150, "cubic")) < 2e-4
@@ -183,9 +174,7 @@ FILTERS = {
 
 @pytest.mark.parametrize(("like", "dtype"), [(k, dtype) for k in BOUNDS for dtype in BOUNDS[k]])
 @given(data=st.data(), width=two_or_more, height=sides)
-def test_other_types_stay_within_their_bound(
-    device, generic_opencv, like, dtype, data, width, height
-):
+def test_other_types_stay_within_their_bound(device, without_ipp, like, dtype, data, width, height):
     image = data.draw(images(dtype=dtype))
     for filter in FILTERS[like]:
         if like == "torchvision" and filter == "lanczos" and not oracles.torchvision_has_lanczos():

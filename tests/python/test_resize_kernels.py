@@ -5,17 +5,15 @@ give the same bytes, and nothing around `out` may change.
 """
 
 import math
-import os
 from functools import partial
 from random import Random
 
 import numpy as np
 import pytest
-from support import MEAN, STD, noise, on, same
+from support import MEAN, SCALE, STD, noise, on, same
 
 import pixloom as px
 
-SCALE = float(os.environ.get("PIXLOOM_TEST_SCALE", "1"))
 FILTERS = [
     ("opencv", "nearest"),
     ("opencv", "linear"),

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import by_channel, opencv_clahe
-from support import check, each_target, images, noise, on, on_with_gaps, optional, same
+from support import check, each_target, images, noise, on, on_with_gaps, same, threads
 
 import pixloom as px
 
@@ -368,19 +368,13 @@ def test_extremes_of_bytes_are_found_anywhere(device, dtype, first):
 
 def test_moments_do_not_depend_on_the_threads():
     image = noise(700, 500, 3, dtype="float32")
-    try:
-        px.set_num_threads(1)
+    with threads(1):
         alone = np.stack(px.mean_std(image))
-        px.set_num_threads(5)
+    with threads(5):
         same(np.stack(px.mean_std(image)), alone)
-    finally:
-        px.set_num_threads(0)
 
 
-def test_measurements_are_captured_in_a_cuda_graph(gpu):
-    torch = optional("torch")
-    if not torch.cuda.is_available():
-        pytest.skip("PyTorch has no GPU")
+def test_measurements_are_captured_in_a_cuda_graph(gpu, torch, torch_on_gpu):
 
     def everything(batch):
         results = [one for measure in MEASURES.values() for one in measure(batch)]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import THRESHOLD_METHODS, THRESHOLD_MODES, torchvision
-from support import check, images, noise, on, same, seeds
+from support import check, images, noise, on, same, seeds, threads
 
 import pixloom as px
 
@@ -133,12 +133,8 @@ def test_contrast_honours_the_colour_tag(device):
 
 def test_measurements_skip_nan_and_do_not_depend_on_threads(device):
     image = dull(400, 333, 3, dtype="float32")
-    threads = px.num_threads()
-    try:
-        px.set_num_threads(1)
+    with threads(1):
         expected = px.adjust_contrast(image, 0.3)
-    finally:
-        px.set_num_threads(threads)
     same(px.adjust_contrast(on(device, image), 0.3), expected)
     same(expected, torchvision("adjust_contrast", image, 0.3), 3e-7)
     image = np.array([[0.25, np.nan, 0.75, 0.5]], np.float32)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import BORDERS, OPENCV, opencv_warp
-from support import check, definition, images, noise, on, same, seeds, sides
+from support import check, definition, images, noise, on, same, seeds, sides, threads
 from warping import AFFINE, FILL, PERSPECTIVE, places
 
 import pixloom as px
@@ -230,13 +230,9 @@ def test_a_turn_is_right_across_its_bands(device):
 def test_large_images_are_right_across_strips_and_tiles(device):
     image = noise(540, 960, 3)
     matrix = cv2.getRotationMatrix2D((479.5, 269.5), 15, 1)
-    threads = px.num_threads()
-    try:
-        px.set_num_threads(3)
+    with threads(3):
         agrees(device, px.warp_affine, image, matrix, width=960, height=540)
         check(device, lambda: px.turn(on(device, image), 3), np.rot90(image, 3))
-    finally:
-        px.set_num_threads(threads)
 
 
 def test_a_row_of_millions_is_warped_to_its_end(device):

@@ -3,12 +3,12 @@
 import ctypes
 import functools
 import itertools
-import os
 import pickle
 import zlib
 
 import numpy as np
 import valid_calls as valid
+from support import SCALE
 
 import pixloom as px
 
@@ -223,7 +223,7 @@ def _is_chosen(name, parameter, label):
     """Parameters of one type share the code that refuses junk, so by default each gets a fifth."""
     is_shared = label in JUNK or (label in POOL and parameter in ("out", "device", "stream"))
     key = f"{name.removeprefix('Pipeline.')} {parameter} {label}".encode()
-    return not is_shared or zlib.crc32(key) % 5 < float(os.environ.get("PIXLOOM_TEST_SCALE", "1"))
+    return not is_shared or zlib.crc32(key) % 5 < SCALE
 
 
 def calls():
