@@ -74,23 +74,14 @@ Tensors as_tensors(const auto& bytes) {
   return {tensor_of({std::ssize(bytes)}, DType::uint8, bytes.data())};
 }
 
-class NoHostMemory : public testing::Test {
+class NoHostMemory : public testing::Test, protected WithFolder {
  protected:
-  NoHostMemory() {
-    set_num_threads(1);
-    std::string pattern = testing::TempDir() + "pixloom-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("no temporary folder");
-    folder = pattern;
-  }
-  ~NoHostMemory() override {
-    set_num_threads(0);
-    std::filesystem::remove_all(folder);
-  }
+  NoHostMemory() { set_num_threads(1); }
+  ~NoHostMemory() override { set_num_threads(0); }
 
   // Sizes that no other test has left in the caches.
   const Scenery scenery{.width = 27, .height = 19};
   const Tensor rgb = scenery.picture(3);
-  std::filesystem::path folder;
 };
 
 TEST_F(NoHostMemory, InEveryOperatorAndFunction) {

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <fstream>
-
 #include "support/cuda.hpp"
 
 namespace pixloom::test {
@@ -63,12 +61,6 @@ TEST_F(CudaMemory, AWrongClaimIsAnError) {
   EXPECT_INVALID("said to be on cuda:0 but is pinned memory on cpu",
                  wrap(pinned.get(), {.shape = {16}, .device = Device::cuda()}));
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
-}
-
-int64_t resident_bytes() {
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
 }
 
 TEST_F(CudaMemory, TenThousandRandomCropsLeaveThePoolFlat) {

@@ -12,23 +12,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A temporary folder.
-class WithFolder {
- protected:
-  WithFolder() {
-    std::string pattern = testing::TempDir() + "pixloom-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("no temporary folder");
-    folder = pattern;
-  }
-  ~WithFolder() { fs::remove_all(folder); }
-
-  static Bytes read(const fs::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
-
-  fs::path folder;
-};
+Bytes contents_of(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
 
 class Files : public DeviceTest, protected WithFolder {};
 PIXLOOM_ON_EACH_DEVICE(Files);
@@ -51,7 +38,7 @@ TEST_P(Files, LoadTagsWhatSaveHonours) {
   EXPECT_EQ(bgr.color(), Color::bgr);
   EXPECT_TRUE(bgr.is_packed());
   EXPECT_TRUE(same(bgr, rgb.slice(2, 2, 3, -1)));
-  EXPECT_EQ(encode(bgr.to(device()), "png"), read(folder / "a.png"));
+  EXPECT_EQ(encode(bgr.to(device()), "png"), contents_of(folder / "a.png"));
 }
 
 TEST_P(Files, TaggedYuvIsSavedAsItsPicture) {
@@ -83,8 +70,8 @@ TEST_P(Files, NpyWrittenInBatchesEqualsOneSave) {
   EXPECT_INVALID("has finished", writer.append(rows));
 
   save(folder / "whole.npy", rows);
-  EXPECT_EQ(read(folder / "parts.npy"), read(folder / "whole.npy"));
-  EXPECT_EQ(read(folder / "parts.npy"), encode(rows, "npy"));
+  EXPECT_EQ(contents_of(folder / "parts.npy"), contents_of(folder / "whole.npy"));
+  EXPECT_EQ(contents_of(folder / "parts.npy"), encode(rows, "npy"));
 }
 
 TEST_P(Files, AnAbandonedNpyLeavesNothing) {
@@ -200,9 +187,22 @@ TEST_F(LazyLoader, SlabsAreNotFilledAgainBeforeTheyAreSent) {
   }
 }
 
+TEST_F(LazyLoader, BatchesThatAreDroppedUnreadSpoilNoOtherAndGoBackToThePool) {
+  const auto picture = [](int64_t index) { return noise({100, 100, 3}, index % 23); };
+  for (int i = 0; i < 23; ++i) add(".npy", picture(i));
+  Loader loader([this, next = 0]() mutable { return paths[next++ % 23]; }, {},
+                {.batch_size = 10, .device = Device::cuda(), .threads = 2});
+  for (int number = 0; number < 350; ++number) {
+    const Loaded batch = loader.next().value();
+    if (number % 50 != 49) continue;
+    for (int i = 0; i < 10; ++i) ASSERT_TRUE(same(batch.images[i], picture(10 * number + i)));
+  }
+  EXPECT_LT(memory_stats().peak, 50 << 20);  // of 105 MB that went through
+}
+
 TEST_F(LazyLoader, TheCpuTakesWhatTheGpuCannotDecode) {
   for (int i = 0; i < 24; ++i) add(i % 7 == 6 ? ".png" : ".jpg", noise({64, 60 + i, 3}, i));
-  const Bytes whole = read(paths[15]);
+  const Bytes whole = contents_of(paths[15]);
   const auto keep = [&](std::size_t index, std::size_t head, std::size_t tail) {
     std::ofstream file(paths[index], std::ios::binary);
     file << io::as_text(std::span(whole).first(head)) << io::as_text(std::span(whole).last(tail));

@@ -4,13 +4,11 @@
 // result. Memory must stay flat once the caches are full. Returns 77 if there is no GPU.
 
 #include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
-#include <fstream>
 #include <mutex>
 #include <thread>
 
@@ -144,11 +142,7 @@ struct Gauge {
 std::vector<Gauge> gauges_of(Device device) {
   std::vector<Gauge> gauges;
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // they hold on to memory
-  gauges.push_back({"host, resident", 32, [] {
-                      double pages = 0;
-                      std::ifstream("/proc/self/statm") >> pages >> pages;
-                      return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / mebibyte;
-                    }});
+  gauges.push_back({"host, resident", 32, [] { return resident_bytes() / mebibyte; }});
   gauges.push_back({"host, allocated", 24, [] {
                       const struct mallinfo2 heap = mallinfo2();
                       return static_cast<double>(heap.uordblks + heap.hblkhd) / mebibyte;

@@ -1,9 +1,12 @@
 #include "support/support.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <numeric>
 
 #include "support/strides.hpp"
@@ -75,6 +78,18 @@ void need_gpu() {
 
 void DeviceTest::SetUp() {
   if (device().is_cuda()) need_gpu();
+}
+
+WithFolder::WithFolder() {
+  std::string pattern = testing::TempDir() + "pixloom-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("no temporary folder");
+  folder = pattern;
+}
+
+int64_t resident_bytes() {
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
 }
 
 Bytes random_bytes(int64_t count, std::uint64_t seed) {

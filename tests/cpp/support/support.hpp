@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <pixloom/pixloom.hpp>
 
 #include "support/random.hpp"
@@ -40,6 +41,18 @@ class DeviceTest : public testing::TestWithParam<Device> {
       [](const testing::TestParamInfo<pixloom::Device>& device) -> std::string { \
         return device.param.is_cpu() ? "cpu" : "cuda";                           \
       })
+
+/// A base for tests that need a temporary folder.
+class WithFolder {
+ protected:
+  WithFolder();
+  ~WithFolder() { std::filesystem::remove_all(folder); }
+
+  std::filesystem::path folder;
+};
+
+/// The memory that this process occupies.
+int64_t resident_bytes();
 
 inline constexpr Direction both = Direction::both;
 inline const Resize to_8x6{.width = 8, .height = 6};
