@@ -146,17 +146,17 @@ void bytes_along_x(const Packed& table, Sampler sampler, const Planes& from, int
 }
 
 // A vector of outputs from its record in a Packed. `Steps` is the table's if that is 2 or 4, else
-// 0. With `Ragged`, a lane stops at its own count of taps, so as not to add 0 times an infinity.
+// 0. All lanes may take `fewest` taps. With `Ragged`, each then stops at its own count, so as not
+// to add 0 times an infinity.
 template <Packed::Window Window, int Steps, bool Ragged>
 HWY_INLINE VF sum_taps(const std::uint8_t* from, const std::int32_t* starts,
-                       const std::uint8_t* record, const std::int32_t* counts, int steps,
-                       size_t pixel) {
+                       const std::uint8_t* record, const std::int32_t* counts, int fewest,
+                       int steps, size_t pixel) {
   using enum Packed::Window;
   const float* weights = as<float>(record) + (Window == of_vector ? lanes : 0);
   if (Steps > 0) steps = Steps;
   VF sum = hn::Set(df, -0.F);
-  for (int first = 0; first < steps;
-       first += 4, from += 4 * pixel, weights += Window == of_pixel ? lanes : 4 * lanes) {
+  const auto add_four = [&](int first, auto is_whole) HWY_ATTR {
     [[maybe_unused]] VU32 taps[4];
     if constexpr (Window == of_output) {
       HWY_UNROLL(4)
@@ -180,7 +180,7 @@ HWY_INLINE VF sum_taps(const std::uint8_t* from, const std::int32_t* starts,
                        hn::Broadcast<tap>(hn::Load(df, weights)));
       }
       const VF next = Steps > 0 && tap == 0 ? term : hn::Add(sum, term);
-      if constexpr (Ragged) {
+      if constexpr (Ragged && !decltype(is_whole)::value) {
         const auto is_own = hn::Lt(hn::Set(di, first + tap), hn::LoadU(di, counts));
         sum = hn::IfThenElse(hn::RebindMask(df, is_own), next, sum);
       } else {
@@ -188,10 +188,15 @@ HWY_INLINE VF sum_taps(const std::uint8_t* from, const std::int32_t* starts,
       }
     };
     add(std::integral_constant<int, 0>{});
-    if (first + 1 < steps) add(std::integral_constant<int, 1>{});
-    if (first + 2 < steps) add(std::integral_constant<int, 2>{});
-    if (first + 3 < steps) add(std::integral_constant<int, 3>{});
-  }
+    if (is_whole || first + 1 < steps) add(std::integral_constant<int, 1>{});
+    if (is_whole || first + 2 < steps) add(std::integral_constant<int, 2>{});
+    if (is_whole || first + 3 < steps) add(std::integral_constant<int, 3>{});
+    from += 4 * pixel;
+    weights += Window == of_pixel ? lanes : 4 * lanes;
+  };
+  int first = 0;
+  for (; Steps == 0 && first + 4 <= fewest; first += 4) add_four(first, std::true_type{});
+  for (; first < steps; first += 4) add_four(first, std::false_type{});
   return sum;
 }
 
@@ -205,11 +210,11 @@ void weigh_floats(const Packed& table, const std::uint8_t* from, bool is_finite,
   constexpr size_t outputs = Window == of_pixel ? lanes / 4 : lanes;
   const std::int32_t* starts = table.starts.data();
   const std::uint8_t* record = table.data.get();
-  const auto weigh = [&](int first, auto ragged) HWY_ATTR {
+  const auto weigh = [&](int first, int fewest, auto ragged) HWY_ATTR {
     const std::int32_t* counts = table.counts.data() + first * lanes;
     for (int left = std::min(table.vectors - first, Packed::turn); left > 0; --left) {
       const VF sum =
-          sum_taps<Window, Steps, ragged.value>(from, starts, record, counts, steps, pixel);
+          sum_taps<Window, Steps, ragged.value>(from, starts, record, counts, fewest, steps, pixel);
       if constexpr (Window == of_pixel) {
         store_blocks(hn::BitCast(d8, sum), to, pixel);
       } else {
@@ -221,10 +226,11 @@ void weigh_floats(const Packed& table, const std::uint8_t* from, bool is_finite,
       to += outputs * pixel;
     }
   };
-  Fetcher fetcher(upcoming, table.is_ragged.size());
-  for (int first = 0; const bool is_ragged : table.is_ragged) {
+  Fetcher fetcher(upcoming, table.fewest.size());
+  for (int first = 0; const int fewest : table.fewest) {
     fetcher.take_turn();
-    is_ragged && !is_finite ? weigh(first, std::true_type{}) : weigh(first, std::false_type{});
+    fewest < steps && !is_finite ? weigh(first, fewest, std::true_type{})
+                                 : weigh(first, steps, std::false_type{});
     first += Packed::turn;
   }
 }

@@ -139,7 +139,7 @@ int64_t pack_floats(const Axis& axis, Span outputs, int lanes, Packed& packed) {
   packed.steps = most_taps(entries);
   packed.overrun = packed.steps + (window == of_vector ? lanes : 0);
   packed.vectors = static_cast<int>(std::ssize(entries) / lanes);
-  packed.is_ragged.resize(core::ceil_div(packed.vectors, Packed::turn));
+  packed.fewest.resize(core::ceil_div(packed.vectors, Packed::turn), packed.steps);
   packed.counts.reserve(entries.size());
   const int64_t vector_bytes = int64_t{4} * lanes;
   const int64_t record = vector_bytes * packed.record_vectors();
@@ -159,7 +159,8 @@ int64_t pack_floats(const Axis& axis, Span outputs, int lanes, Packed& packed) {
       for (int load = 0; to < end; ++load, to += vector_bytes)
         pixel::write(to, entry->weight(window == of_pixel ? 4 * load + lane % 4 : load));
       packed.counts.push_back(entry->count);
-      if (entry->count < packed.steps) packed.is_ragged[vector / Packed::turn] = 1;
+      std::int32_t& fewest = packed.fewest[vector / Packed::turn];
+      fewest = std::min(fewest, entry->count);
     }
   }
   return bytes + 4 * std::ssize(packed.counts);

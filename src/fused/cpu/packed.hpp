@@ -25,7 +25,7 @@ struct Packed {
     /// they lie that close, as when enlarging.
     of_vector,
   };
-  /// The vectors of floats that share a flag in `is_ragged`.
+  /// The vectors of floats that share an entry of `fewest`.
   static constexpr int turn = 16;
 
   int record_vectors() const {
@@ -56,9 +56,9 @@ struct Packed {
 
   // Only for floats.
   Window window = Window::of_pixel;
-  /// Each lane's number of taps, and whether some in a turn are below `steps`.
+  /// Each lane's number of taps, and the least of those in each turn.
   std::vector<std::int32_t> counts;
-  std::vector<std::uint8_t> is_ragged;
+  std::vector<std::int32_t> fewest;
 };
 
 /// Entries `outputs` of the axis's bound table, for vectors of `lanes` and rows in which 1, 3 or 4
