@@ -27,7 +27,7 @@ STD = (0.229, 0.224, 0.225)
 
 not_under_asan = pytest.mark.skipif(
     "libasan" in os.environ.get("LD_PRELOAD", ""),
-    reason="ASan keeps freed memory, maps most addresses and handles crashes",
+    reason="ASan keeps freed memory, maps most addresses, handles crashes and forks its locks",
 )
 
 seeds = st.integers(0, 2**32 - 1)

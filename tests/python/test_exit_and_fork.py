@@ -1,7 +1,7 @@
 """The interpreter ends, is interrupted or forks while the library is at work."""
 
 import pytest
-from support import noise, python
+from support import noise, not_under_asan, python
 
 import pixloom as px
 
@@ -136,6 +136,7 @@ def test_ctrl_c_inside_an_argument_is_not_taken_for_a_wrong_type(call):
         call(type("Value", (), dict.fromkeys([*methods, "__dlpack_device__"], interrupt))())
 
 
+@not_under_asan
 def test_children_forked_among_busy_threads_have_a_working_cpu(prelude):
     printed = python(f"""{prelude}
         def results():

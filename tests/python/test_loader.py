@@ -261,6 +261,7 @@ def test_an_error_in_the_list_is_raised_and_keeps_the_files_before_it(files):
     assert next(source).indices == [0, 1, 2]
 
 
+@not_under_asan
 def test_forking_and_leaving_midway_hang_nothing(files):
     output = python(f"""
         import os, warnings
