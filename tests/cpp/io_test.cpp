@@ -188,9 +188,10 @@ TEST_F(LazyLoader, SlabsAreNotFilledAgainBeforeTheyAreSent) {
 }
 
 TEST_F(LazyLoader, BatchesThatAreDroppedUnreadSpoilNoOtherAndGoBackToThePool) {
-  const auto picture = [](int64_t index) { return noise({100, 100, 3}, index % 23); };
-  for (int i = 0; i < 23; ++i) add(".npy", picture(i));
-  Loader loader([this, next = 0]() mutable { return paths[next++ % 23]; }, {},
+  constexpr int files = 23;  // a prime, so that a buffer used again holds other pictures
+  const auto picture = [](int64_t index) { return noise({100, 100, 3}, index % files); };
+  for (int i = 0; i < files; ++i) add(".npy", picture(i));
+  Loader loader([this, next = 0]() mutable { return paths[next++ % files]; }, {},
                 {.batch_size = 10, .device = Device::cuda(), .threads = 2});
   for (int number = 0; number < 350; ++number) {
     const Loaded batch = loader.next().value();

@@ -189,7 +189,6 @@ def test_types_strides_and_out(device):
 
 @pytest.mark.sanitizer
 def test_the_chain_is_captured_in_a_graph(gpu, torch, torch_on_gpu):
-
     def inputs(seed):
         source, target, _, _ = scene(90, seed, 0.5, 0.3)
         query = noise(90, 32, seed=seed)

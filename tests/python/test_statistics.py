@@ -375,7 +375,6 @@ def test_moments_do_not_depend_on_the_threads():
 
 
 def test_measurements_are_captured_in_a_cuda_graph(gpu, torch, torch_on_gpu):
-
     def everything(batch):
         results = [one for measure in MEASURES.values() for one in measure(batch)]
         return [*results, px.equalize(batch), px.clahe(batch)]
