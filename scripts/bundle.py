@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUNDLE = ROOT / "bundle"
 SOURCES = ["bench", "docs", "examples", "tests", "README.md", "LICENSE"]
 
+FONTS = ["DejaVuSans.ttf", "DejaVuSansMono.ttf"]
+
 # Every Linux system has these, and PyTorch or Pillow in the same process must get the system's.
 SYSTEM_LIBRARY = re.compile(
     r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|z|lzma|zstd))\.so"
@@ -49,6 +51,19 @@ def files_under(source: Path, place: str) -> Files:
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__pycache__"))]
         for name in names:
             found[place / Path(folder, name).relative_to(source)] = Path(folder, name)
+    return found
+
+
+def fonts() -> Files:
+    """Tests find them by name, and a machine for computing often has none."""
+    found: Files = {}
+    for name in FONTS:
+        source = next(Path("/usr/share/fonts").rglob(name), None)
+        if source is None:
+            sys.exit(
+                f"bundle: there is no {name} under /usr/share/fonts; install fonts-dejavu-core"
+            )
+        found[Path("fonts", name)] = source
     return found
 
 
@@ -113,7 +128,7 @@ def main() -> None:
         sys.exit("bundle: set PIXLOOM_TEST_IMAGES to the folder of test images")
 
     folder = args.folder or build(os.environ.get("CUDAARCHS", "90-real"))
-    files = files_under(folder / "bin", "bin") | files_under(images, "images")
+    files = files_under(folder / "bin", "bin") | files_under(images, "images") | fonts()
     files |= files_under(folder / "python/pixloom", "python/pixloom")
     files[Path("run")] = ROOT / "scripts/bundle_run.sh"
     for name in SOURCES:

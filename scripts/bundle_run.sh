@@ -10,6 +10,8 @@ export PATH=$PWD/bin:$PATH
 export PYTHONPATH=$PWD/python${PYTHONPATH:+:$PYTHONPATH}
 export PIXLOOM_BIN=$PWD/bin/pixloom
 export PIXLOOM_TEST_IMAGES=$PWD/images
+export PIXLOOM_TEST_FONT=$PWD/fonts/DejaVuSans.ttf
+export XDG_DATA_DIRS=$PWD:${XDG_DATA_DIRS:-/usr/local/share:/usr/share}
 export PIXLOOM_REQUIRE_CUDA=${PIXLOOM_REQUIRE_CUDA-1}
 
 (($#)) && exec "$@"
