@@ -1,12 +1,14 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <sys/prctl.h>
 
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
 #include <new>
+#include <utility>
 
 // Makes allocations fail on demand, in the whole of a program that includes this.
 //
@@ -16,11 +18,12 @@
 
 namespace pixloom::test {
 
-/// While this lives, allocation number `first` (from 0) fails, on whichever thread makes it. If the
-/// shortage is `lasting`, so do all later ones.
+/// While this lives, allocation number `first` (from 0) fails, on whichever thread but the CUDA
+/// driver's makes it. If the shortage is `lasting`, so do all later ones.
 class Shortage {
  public:
   Shortage(std::int64_t first, bool lasting) {
+    ++serial_;
     struck_ = false;
     lasting_ = lasting;
     countdown_ = first;
@@ -35,7 +38,7 @@ class Shortage {
 
   /// Counts one allocation.
   static bool refuses() {
-    if (!is_on_ || exemptions > 0) return false;
+    if (!is_on_ || exemptions > 0 || is_drivers_thread()) return false;
     const std::int64_t left = countdown_--;
     if (left > 0 || (left < 0 && !lasting_)) return false;
     struck_ = true;
@@ -44,12 +47,28 @@ class Shortage {
   }
   static bool is_on() { return is_on_; }
 
+  static void count_blocks(int change) {
+    if (!is_drivers_thread()) live_blocks += change;
+  }
+
   /// The blocks that the process holds. Always 0 under a sanitizer.
   static inline std::atomic<std::int64_t> live_blocks = 0;
   /// While this is positive, the thread's allocations neither count nor fail.
   static inline thread_local int exemptions = 0;
 
  private:
+  // These wake at any time and allocate, and one failure there ends all use of the GPU. A thread
+  // may allocate before it has its name, so each shortage asks again.
+  static bool is_drivers_thread() {
+    thread_local std::int64_t asked_in = -1;
+    thread_local char name[16] = {};
+    if (const std::int64_t now = serial_; std::exchange(asked_in, now) != now) {
+      prctl(PR_GET_NAME, name);
+    }
+    return std::strncmp(name, "cuda", 4) == 0;
+  }
+
+  static inline std::atomic<std::int64_t> serial_ = 0;
   static inline std::atomic<bool> is_on_ = false;
   static inline std::atomic<bool> lasting_ = false;
   static inline std::atomic<bool> struck_ = false;
@@ -83,7 +102,7 @@ void __libc_free(void*);
 namespace pixloom::test {
 
 inline void* counted(void* block) {
-  if (block != nullptr) ++Shortage::live_blocks;
+  if (block != nullptr) Shortage::count_blocks(1);
   return block;
 }
 
@@ -113,7 +132,7 @@ PIXLOOM_HOOK void* realloc(void* old, std::size_t bytes) noexcept {
       Shortage::refuses()) {
     return nullptr;
   }
-  if (old != nullptr && bytes == 0) --Shortage::live_blocks;
+  if (old != nullptr && bytes == 0) Shortage::count_blocks(-1);
   return old == nullptr ? counted(__libc_malloc(bytes)) : __libc_realloc(old, bytes);
 }
 PIXLOOM_HOOK void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
@@ -125,7 +144,7 @@ PIXLOOM_HOOK int posix_memalign(void** block, std::size_t alignment, std::size_t
   return *block != nullptr ? 0 : ENOMEM;
 }
 PIXLOOM_HOOK void free(void* block) noexcept {
-  if (block != nullptr) --pixloom::test::Shortage::live_blocks;
+  if (block != nullptr) pixloom::test::Shortage::count_blocks(-1);
   __libc_free(block);
 }
 }
