@@ -36,9 +36,8 @@ class CudaGraph : public CudaTest {
       resize(mixed, {.width = 3 + i, .height = 9, .like = Like::pillow}, {.stream = stream});
     }
     trim_memory();
-    check(
-        cudaMemsetAsync(Tensor::empty({64 << 20}, DType::uint8, {.device = Device::cuda()}).data(),
-                        0xdd, 64 << 20));
+    const Tensor spoiled = Tensor::empty({64 << 20}, DType::uint8, {.device = Device::cuda()});
+    check(cudaMemsetAsync(spoiled.data(), 0xdd, spoiled.nbytes()));
     synchronize();
   }
 

@@ -186,8 +186,13 @@ def test_a_dropped_result_is_not_reused_under_a_slow_consumer(fw, way):
         del successors
         return seen
 
+    # What earlier tests left alive keeps parts of the pool, whose holes the successors would go into.
     px.trim_memory()
+    stats = px.memory_stats("cuda")
+    room = (stats.reserved - stats.used) // np.prod(SHAPE)
+    ballast = [px.Tensor.empty(SHAPE, device="cuda") for _ in range(room)]
     races(scenario)
+    del ballast
 
 
 def test_a_consumers_stream_may_be_gone_before_the_tensor(gpu, cupy):
