@@ -41,10 +41,16 @@ bool cpu::use_reference() { return current() == reference; }
 
 std::size_t cpu::target_index() {
   if ((HWY_TARGETS & (HWY_TARGETS - 1)) == 0) return 0;  // the tables have one entry
-  hwy::ChosenTarget choice;
-  const std::int64_t target = current();
-  choice.Update(target == reference ? available().front() : target);
-  return choice.GetIndex();
+  // Kernels ask for each row. Highway's atomic store would then wait for all streamed stores.
+  thread_local std::int64_t known = 0;
+  thread_local std::size_t index = 0;
+  if (const std::int64_t target = current(); target != known) {
+    hwy::ChosenTarget choice;
+    choice.Update(target == reference ? available().front() : target);
+    index = choice.GetIndex();
+    known = target;
+  }
+  return index;
 }
 
 std::vector<std::string> simd_targets() {

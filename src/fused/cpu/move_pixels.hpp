@@ -19,7 +19,8 @@ struct PixelMove {
 };
 
 /// For at least `move.pixels`. `from` may be unaligned, and nothing in front of it is read.
-void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t count, Row to);
+void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t count, Row to,
+                 std::span<const Upcoming> upcoming);
 
 /// Whether `halve` takes rows of this type in which so many channels interleave.
 constexpr bool can_halve(DType dtype, int period) {

@@ -19,7 +19,8 @@ namespace {
 using namespace cpu::HWY_NAMESPACE;
 
 template <class T, int C>
-void split_as(const std::uint8_t* from, size_t count, const Planes& planes) {
+void split_as(const std::uint8_t* from, size_t count, const Planes& planes,
+              std::span<const Upcoming> upcoming) {
   const hn::ScalableTag<T> d;
   constexpr size_t n = hn::MaxLanes(d);
   const Planes to = planes;
@@ -30,7 +31,9 @@ void split_as(const std::uint8_t* from, size_t count, const Planes& planes) {
     from = static_cast<std::uint8_t*>(std::memcpy(few, from, count * C * sizeof(T)));
     count = n;
   }
+  Fetcher fetcher(upcoming, count / n);
   for (size_t next = 0; next < count; next += n) {
+    fetcher.take_turn();
     const size_t i = std::min(next, count - n);
     hn::Vec<decltype(d)> v[C];
     if constexpr (C == 2) hn::LoadInterleaved2(d, as<T>(from) + C * i, v[0], v[1]);
@@ -60,11 +63,12 @@ constexpr std::array splitters{split_as<T, 2>, split_as<T, 3>, split_as<T, 4>};
 template <class T>
 constexpr std::array mergers{merge_as<T, 2>, merge_as<T, 3>, merge_as<T, 4>};
 
-void split(const std::uint8_t* from, int size, int channels, size_t count, const Planes& to) {
+void split(const std::uint8_t* from, int size, int channels, size_t count, const Planes& to,
+           std::span<const Upcoming> upcoming) {
   const auto& kernels = size == 1   ? splitters<std::uint8_t>
                         : size == 2 ? splitters<std::uint16_t>
                                     : splitters<std::uint32_t>;
-  kernels[channels - 2](from, count, to);
+  kernels[channels - 2](from, count, to, upcoming);
 }
 
 void merge(const Planes& from, int size, int channels, size_t count, Row to) {
@@ -86,7 +90,8 @@ void reverse(const std::uint8_t* from, int size, size_t count, Row to) {
 }
 
 // Wider vectors would spend on joining and parting their blocks what they save.
-void shuffle_pixels(const PixelMove& move, const std::uint8_t* from, size_t count, Row to) {
+void shuffle_pixels(const PixelMove& move, const std::uint8_t* from, size_t count, Row to,
+                    std::span<const Upcoming> upcoming) {
   const hn::Full128<std::uint8_t> d;
   const auto order = hn::Load(d, move.order);
   const auto opaque = hn::VecFromMask(d, hn::Eq(order, hn::Set(d, 0xff)));
@@ -98,9 +103,19 @@ void shuffle_pixels(const PixelMove& move, const std::uint8_t* from, size_t coun
   const std::ptrdiff_t from_step = move.mirrors ? -move.from_pixel : move.from_pixel;
   const std::ptrdiff_t to_step = move.to_pixel;
   if (move.mirrors) from -= last * from_step;
-  HWY_UNROLL(4)
-  for (std::ptrdiff_t i = 0, turns = last / pixels; i <= turns; ++i)
+  const auto shuffle_at = [&](std::ptrdiff_t i) HWY_ATTR {
     shuffle(from + i * pixels * from_step, to + i * pixels * to_step);
+  };
+  constexpr std::ptrdiff_t turn = 8;
+  const std::ptrdiff_t windows = last / pixels + 1;
+  Fetcher fetcher(upcoming, windows / turn + 1);
+  std::ptrdiff_t i = 0;
+  for (; i + turn <= windows; i += turn) {
+    fetcher.take_turn();
+    HWY_UNROLL(8)
+    for (std::ptrdiff_t k = 0; k < turn; ++k) shuffle_at(i + k);
+  }
+  for (; i < windows; ++i) shuffle_at(i);
   shuffle(from + last * from_step, to + last * to_step);
 }
 
@@ -222,7 +237,8 @@ constexpr MoveKernels kernels{split, merge, reverse, stream, finish_streams};
 
 #else
 constexpr MoveKernels kernels{};  // never selected
-void shuffle_pixels(const PixelMove&, const std::uint8_t*, std::size_t, Row) {}
+void shuffle_pixels(const PixelMove&, const std::uint8_t*, std::size_t, Row,
+                    std::span<const Upcoming>) {}
 void halve_rows(const std::uint8_t*, const std::uint8_t*, int, int, std::size_t, Row) {}
 #endif
 
@@ -238,8 +254,9 @@ HWY_EXPORT(all_kernels);
 const MoveKernels& move_kernels() { return PIXLOOM_DISPATCH(all_kernels)(); }
 
 HWY_EXPORT(shuffle_pixels);
-void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t count, Row to) {
-  PIXLOOM_DISPATCH(shuffle_pixels)(move, from, count, to);
+void move_pixels(const PixelMove& move, const std::uint8_t* from, std::size_t count, Row to,
+                 std::span<const Upcoming> upcoming) {
+  PIXLOOM_DISPATCH(shuffle_pixels)(move, from, count, to, upcoming);
 }
 
 HWY_EXPORT(halve_rows);

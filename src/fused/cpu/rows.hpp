@@ -61,8 +61,8 @@ class Fetcher {
 /// Moving elements of 1, 2 or 4 bytes.
 struct MoveKernels {
   /// From `channels` interleaved in the caller's memory.
-  void (*split)(const std::uint8_t* from, int size, int channels, std::size_t count,
-                const Planes& to);
+  void (*split_and_fetch)(const std::uint8_t* from, int size, int channels, std::size_t count,
+                          const Planes& to, std::span<const Upcoming> upcoming);
   /// To `channels` interleaved.
   void (*merge)(const Planes& from, int size, int channels, std::size_t count, Row to);
   /// `to` may be unaligned. Reads up to a vector before `from`.
@@ -71,6 +71,11 @@ struct MoveKernels {
   /// The fetcher gets turns meanwhile, so that reading and writing overlap.
   void (*stream)(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to, Fetcher& fetcher);
   void (*finish_streams)();
+
+  void split(const std::uint8_t* from, int size, int channels, std::size_t count,
+             const Planes& to) const {
+    split_and_fetch(from, size, channels, count, to, {});
+  }
 };
 
 /// Per-pixel arithmetic. Rows may be unaligned.

@@ -31,13 +31,11 @@ std::optional<PixelMove> pixel_move_of(const Pass& pass, const Job& job, int per
   return move;
 }
 
-// One line for every two that are streamed, which take as long. The rest of a row is better read
-// while it is worked on.
+// One line for each that is streamed, which takes as long.
 Fetcher beside_stores(std::span<const Upcoming> upcoming) {
-  static_assert(stream_turn == 4 * std::size_t{64});
   std::size_t lines = 0;
   for (const Upcoming& row : upcoming) lines += row.bytes / 64 + 2;
-  return {upcoming, lines / 2 + 1};
+  return {upcoming, lines / (stream_turn / 64) + 1};
 }
 
 }  // namespace
@@ -123,14 +121,26 @@ Planes TargetRows::finish(int y, const Planes& sampled) {
 }
 
 void TargetRows::put(int y, Planes sampled, std::span<const Upcoming> upcoming) {
+  // So that the memory is never idle, the next row is fetched while this one's pixels are moved or
+  // parted. Streamed stores take over its second half.
+  Upcoming early;
+  Upcoming late;
+  if (period_ > kept_ && upcoming.size() == 1) {
+    const auto [data, bytes] = upcoming[0];
+    early = {data, streams_ ? bytes / 2 : bytes};
+    late = {data + early.bytes, bytes - early.bytes};
+    upcoming = {&late, 1};
+  }
+  const std::span<const Upcoming> first(&early, early.bytes > 0 ? 1 : 0);
   if (pixel_move_) {
-    move_pixels(*pixel_move_, sampled[0], width_, merged_);
+    move_pixels(*pixel_move_, sampled[0], width_, merged_, first);
     const std::size_t bytes = width_ * pixel_move_->to_pixel;
     Fetcher fetcher = beside_stores(upcoming);
     return store_bytes(merged_, bytes, job_.target.at(0, y), fetcher);
   }
   if (parted_[0] != nullptr) {
-    move_.split(sampled[0], size_of(pass_.sample_type), period_, placed_.size(), parted_);
+    move_.split_and_fetch(sampled[0], size_of(pass_.sample_type), period_, placed_.size(), parted_,
+                          first);
     sampled = parted_;
   }
   if (mirrored_[0] != nullptr) {
