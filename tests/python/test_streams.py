@@ -186,7 +186,7 @@ def test_a_dropped_result_is_not_reused_under_a_slow_consumer(fw, way):
         del successors
         return seen
 
-    # What earlier tests left alive keeps parts of the pool, whose holes the successors would go into.
+    # Blocks from earlier tests keep parts of the pool, whose holes would take all the successors.
     px.trim_memory()
     stats = px.memory_stats("cuda")
     room = (stats.reserved - stats.used) // np.prod(SHAPE)

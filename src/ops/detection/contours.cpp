@@ -121,13 +121,13 @@ class Tracer {
     // Whether the scan is within an outer border, for the external mode. Each row ends outside.
     bool inside = false;
     for (int64_t word = row_words_; word < (height_ + 1) * row_words_; ++word) {
-      uint64_t todo = cracks(word);
+      uint64_t unseen = cracks(word);
       if (how_.mode != ContourMode::external) {
-        while ((todo &= ~passed_[word]) != 0) start(word * 64 + std::countr_zero(todo));
+        while ((unseen &= ~passed_[word]) != 0) start(word * 64 + std::countr_zero(unseen));
         continue;
       }
-      for (; todo != 0; todo &= todo - 1) {
-        const int bit = std::countr_zero(todo);
+      for (; unseen != 0; unseen &= unseen - 1) {
+        const int bit = std::countr_zero(unseen);
         if ((passed_[word] >> bit & 1) == 0) {
           if (inside) continue;
           start(word * 64 + bit);
