@@ -21,8 +21,13 @@ done
 
 under() {
   local tool=$1 log=$logs/$1-$2.txt status=0
-  compute-sanitizer --tool "$tool" --error-exitcode 1 --print-limit 20 "${@:3}" >"$log" 2>&1 ||
-    status=1
+  local options=(--tool "$tool" --error-exitcode 1 --print-limit 20)
+  case $tool in
+    # docs/robustness.md has the reasons.
+    memcheck) options+=(--track-stream-ordered-races no) ;;
+    initcheck) options+=(--force-blocking-launches) ;;
+  esac
+  compute-sanitizer "${options[@]}" "${@:3}" >"$log" 2>&1 || status=1
   echo "$log: $(grep -aE 'passed|failed|PASSED|FAILED|SUMMARY' "$log" | tail -2 | tr '\n' ' ')"
   return $status
 }
