@@ -89,6 +89,19 @@ void reverse(const std::uint8_t* from, int size, size_t count, Row to) {
   }
 }
 
+// For a row, glibc's memcpy is a string instruction, which on AMD is slow behind streamed stores.
+void copy(const std::uint8_t* from, size_t bytes, Row to) {
+  const DU8 d;
+  constexpr size_t n = hn::MaxLanes(d);
+  if (bytes < n) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  HWY_UNROLL(4)
+  for (size_t i = 0; i + n < bytes; i += n) hn::StoreU(hn::LoadU(d, from + i), d, to + i);
+  hn::StoreU(hn::LoadU(d, from + bytes - n), d, to + bytes - n);
+}
+
 // Wider vectors would spend on joining and parting their blocks what they save.
 void shuffle_pixels(const PixelMove& move, const std::uint8_t* from, size_t count, Row to,
                     std::span<const Upcoming> upcoming) {
@@ -233,7 +246,7 @@ void stream(const std::uint8_t* from, size_t bytes, std::uint8_t* to, Fetcher& s
 
 void finish_streams() { hwy::FlushStream(); }
 
-constexpr MoveKernels kernels{split, merge, reverse, stream, finish_streams};
+constexpr MoveKernels kernels{split, merge, reverse, copy, stream, finish_streams};
 
 #else
 constexpr MoveKernels kernels{};  // never selected

@@ -67,6 +67,8 @@ struct MoveKernels {
   void (*merge)(const Planes& from, int size, int channels, std::size_t count, Row to);
   /// `to` may be unaligned. Reads up to a vector before `from`.
   void (*reverse)(const std::uint8_t* from, int size, std::size_t count, Row to);
+  /// From the caller's memory. `to` may be unaligned.
+  void (*copy)(const std::uint8_t* from, std::size_t bytes, Row to);
   /// To the caller's memory, bypassing the cache. Call `finish_streams` before others read it.
   /// The fetcher gets turns meanwhile, so that reading and writing overlap.
   void (*stream)(const std::uint8_t* from, std::size_t bytes, std::uint8_t* to, Fetcher& fetcher);

@@ -94,7 +94,7 @@ Planes SourceRows::get_ready(int y, const Planes& spare) const {
     } else if (middle_.size() == columns_.size() && may_overrun(plane, row)) {
       rows[c] = const_cast<Row>(plane.at(read_.begin, row));
     } else {
-      std::memcpy(target(middle_.begin), plane.at(read_.begin, row), middle_.size() * pixel_);
+      move_.copy(plane.at(read_.begin, row), middle_.size() * pixel_, target(middle_.begin));
       if (pass_.border == Border::constant) {
         fill({columns_.begin, middle_.begin});
         fill({middle_.end, columns_.end});
