@@ -110,15 +110,14 @@ TEST_P(CompatDrawing, OsdDrawsEachShapeInOrder) {
 }
 
 TEST_P(CompatDrawing, OsdWritesTextAndTheTime) {
-  const char* given = std::getenv("PIXLOOM_TEST_FONT");
-  const char* font = given != nullptr ? given : DEFAULT_OSD_FONT;
+  const char* font = DEFAULT_OSD_FONT;
   std::tm noon{};
   noon.tm_year = 2020 - 1900;
   noon.tm_mon = 1;
   noon.tm_mday = 29;
   noon.tm_hour = 12;
   noon.tm_isdst = -1;
-  NVCVText text{"Größe 5", 14, given, {2, 3}, red, veil};
+  NVCVText text{"Größe 5", 14, nullptr, {2, 3}, red, veil};
   NVCVClock clock{YYMMDD_HHMMSS, std::mktime(&noon), 9, font, {1, 25}, red, nothing};
   NVCVElement elements[] = {{NVCV_OSD_TEXT, &text}, {NVCV_OSD_CLOCK, &clock}};
   int32_t count = 2;

@@ -125,13 +125,14 @@ void TargetRows::put(int y, Planes sampled, std::span<const Upcoming> upcoming) 
   // parted. Streamed stores take over its second half.
   Upcoming early;
   Upcoming late;
+  std::span<const Upcoming> first;
   if (period_ > kept_ && upcoming.size() == 1) {
     const auto [data, bytes] = upcoming[0];
     early = {data, streams_ ? bytes / 2 : bytes};
     late = {data + early.bytes, bytes - early.bytes};
+    first = {&early, 1};
     upcoming = {&late, 1};
   }
-  const std::span<const Upcoming> first(&early, early.bytes > 0 ? 1 : 0);
   if (pixel_move_) {
     move_pixels(*pixel_move_, sampled[0], width_, merged_, first);
     const std::size_t bytes = width_ * pixel_move_->to_pixel;
